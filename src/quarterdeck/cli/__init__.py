@@ -1,0 +1,1 @@
+"""The `qd` command: thin commands, each loaded when it is called."""

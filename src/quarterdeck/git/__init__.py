@@ -1,0 +1,1 @@
+"""Snapshots, pooled checkouts and delivery. Works with no hub."""

@@ -1,0 +1,1 @@
+"""Members (people and agents) and their tokens."""

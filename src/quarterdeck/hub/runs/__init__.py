@@ -1,0 +1,1 @@
+"""The run queue, the runners that serve it, and run events."""

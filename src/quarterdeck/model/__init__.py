@@ -1,0 +1,1 @@
+"""Wire types and events. No I/O."""

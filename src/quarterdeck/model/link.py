@@ -1,0 +1,121 @@
+"""What the hub and a runner say to each other over the runner's WebSocket."""
+
+from msgspec import Struct
+
+from quarterdeck.model.events import Event, Failure, Usage
+from quarterdeck.model.records import Changes, Comment, Issue, Member, Project, ProviderStatus
+
+HEARTBEAT_SECONDS = 5
+MAX_PATCH_BYTES = 32 << 20
+MAX_MESSAGE_BYTES = 64 << 20  # a patch in base64, with room to spare
+
+
+class Claim(Struct, frozen=True):
+    """One attempt at a run: what a lease is held on."""
+
+    run: str
+    attempt: int
+
+
+class Resume(Struct, frozen=True):
+    """What a later run needs to continue a provider session."""
+
+    provider: str
+    session_id: str
+    heard: int
+    """The number of the newest comment that the session has been given."""
+    issue_digest: str
+    """Tells whether the issue's text has changed since the session saw it."""
+    totals: Usage = Usage()
+    """The CLI's running totals for the session, where it reports those."""
+
+
+class Delivered(Struct, frozen=True):
+    branch: str
+    changes: Changes
+    patch: bytes | None
+    """None when it is larger than MAX_PATCH_BYTES."""
+
+
+class Tagged(Struct, tag=True, frozen=True):
+    pass
+
+
+# From the runner.
+
+
+class Hello(Tagged, frozen=True):
+    name: str
+    slots: int
+    providers: tuple[ProviderStatus, ...]
+    holding: tuple[Claim, ...]
+
+
+class Heartbeat(Tagged, frozen=True):
+    """Renews the leases of the runner's runs."""
+
+
+class Report(Tagged, frozen=True):
+    """Events in order. Those that the hub already has are skipped, so sending again is safe."""
+
+    claim: Claim
+    events: list[Event]
+
+
+class Finish(Tagged, frozen=True):
+    """Sent after an attempt's last event, once its processes have ended and its work is delivered."""
+
+    claim: Claim
+    answers: tuple[str, ...] = ()
+    """The agent's last words in each turn."""
+    question: str | None = None
+    failure: Failure | None = None
+    message: str | None = None
+    heard: int = 0
+    resume: Resume | None = None
+    delivered: Delivered | None = None
+    notices: tuple[str, ...] = ()
+    """Things that a person should know about the delivery."""
+
+
+FromRunner = Hello | Heartbeat | Report | Finish
+
+# From the hub.
+
+
+class Start(Tagged, frozen=True):
+    claim: Claim
+    token: str
+    last_event: int
+    project: Project
+    issue: Issue
+    thread: tuple[Comment, ...]
+    agent: Member
+    env: dict[str, str]
+    resume: Resume | None
+
+
+class Tell(Tagged, frozen=True):
+    """Comments that were written since the run started."""
+
+    claim: Claim
+    comments: tuple[Comment, ...]
+
+
+class Stop(Tagged, frozen=True):
+    claim: Claim
+
+
+class Settled(Tagged, frozen=True):
+    """The hub has stored this attempt's finish, or will never take it. The spool can go."""
+
+    claim: Claim
+
+
+class Projects(Tagged, frozen=True):
+    """All projects, so that the runner can have a checkout ready for each."""
+
+    projects: tuple[Project, ...]
+
+
+FromHub = Start | Tell | Stop | Settled | Projects

@@ -1,0 +1,135 @@
+"""What a workspace holds. Records travel whole in the change feed.
+
+A member's name and a project's key never change once used, so records refer to them directly.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from quarterdeck.model.events import Failure, RunState, Usage
+from quarterdeck.model.time import Timestamp
+
+Status = Literal["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"]
+Priority = Literal["urgent", "high", "medium", "low", "none"]
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    id: str
+    created_at: Timestamp
+
+
+class Member(Record, frozen=True, kw_only=True):
+    """A person or an agent. The fields after `archived` are for agents."""
+
+    name: str
+    kind: Literal["person", "agent"]
+    archived: bool = False
+    provider: str | None = None
+    model: str | None = None
+    command: str | None = None
+    instructions: str = ""
+    env_names: tuple[str, ...] = ()
+    """The values may be secrets, so only the runner gets them."""
+    discovered: bool = False
+    """Made by Quarterdeck for an installed CLI, and not edited since."""
+
+
+class Project(Record, frozen=True, kw_only=True):
+    key: str
+    name: str
+    location: str
+    """A folder on the runner's machine, or a clone URL."""
+    setup: str | None = None
+    check: str | None = None
+    proposed_setup: str | None = None
+    """Guessed from lock files. It does not run until a person makes it the setup command."""
+    proposed_check: str | None = None
+    copy_files: tuple[str, ...] = ()
+    """Patterns of ignored files, such as `.env`, that checkouts get a copy of."""
+
+
+class Changes(Struct, frozen=True):
+    """What an issue's branch holds."""
+
+    base: str | None
+    """The commit that the agent's work sits on. None in a repository with no commit."""
+    tip: str
+    commits: int
+    files: int
+    additions: int
+    deletions: int
+    builds_on_uncommitted: tuple[str, ...] = ()
+    """Files whose uncommitted changes had to go onto the branch, below the agent's commits."""
+
+
+class Issue(Record, frozen=True, kw_only=True):
+    key: str
+    project: str
+    title: str
+    body: str = ""
+    status: Status = "todo"
+    blocked_reason: str | None = None
+    priority: Priority = "none"
+    labels: tuple[str, ...] = ()
+    assignee: str | None = None
+    creator: str
+    parent: str | None = None
+    """The key of the issue that this is a sub-issue of."""
+    branch: str | None = None
+    changes: Changes | None = None
+    updated_at: Timestamp
+
+
+class Comment(Record, frozen=True, kw_only=True):
+    issue: str
+    number: int
+    """Its place in the issue's thread, from 1."""
+    author: str
+    """A member's name, or `quarterdeck` for a notice."""
+    kind: Literal["comment", "question", "answer", "notice"] = "comment"
+    """An `answer` is an agent's last words in a turn."""
+    body: str
+    run: str | None = None
+
+
+class Run(Record, frozen=True, kw_only=True):
+    issue: str
+    agent: str
+    cause: Literal["assigned", "comment"]
+    state: RunState = "queued"
+    failure: Failure | None = None
+    message: str | None = None
+    """Why it failed, in a sentence."""
+    question: str | None = None
+    usage: Usage = Usage()
+    attempt: int = 0
+    """Goes up each time a runner takes the run. Reports about an earlier attempt are refused."""
+    interruptions: int = 0
+    hops: int = 0
+    """How many agents woke each other, in a chain, since a person last acted."""
+    last_message: int = 0
+    """The number of the newest comment that was meant for this run."""
+    stopping: bool = False
+    runner: str | None = None
+    started_at: Timestamp | None = None
+    ended_at: Timestamp | None = None
+
+
+class ProviderStatus(Struct, frozen=True):
+    """One row of a runner's catalog, as found on its machine."""
+
+    id: str
+    name: str
+    family: str
+    installed: bool
+    verified: Literal["real", "recording", "docs"]
+    install: str | None = None
+    """A command that installs the CLI."""
+
+
+class Runner(Record, frozen=True, kw_only=True):
+    name: str
+    online: bool
+    slots: int
+    providers: tuple[ProviderStatus, ...] = ()

@@ -1,0 +1,135 @@
+"""A process with everything that it starts."""
+
+import asyncio
+import os
+import secrets
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+# Agent CLIs put their commands in other process groups, and a command may outlive its parent.
+# An inherited variable still identifies those.
+MARK_VARIABLE = "QD_PROCESS_MARK"
+MAX_LINE_BYTES = 64 << 20
+STDERR_TAIL_BYTES = 8192
+GRACE_SECONDS = 1.0
+
+
+def new_mark() -> str:
+    return secrets.token_hex(8)
+
+
+class ProcessTree:
+    def __init__(self, process: asyncio.subprocess.Process, mark: str) -> None:
+        self._process = process
+        self._mark = mark
+        self._stderr = b""
+        self._stderr_reader = asyncio.create_task(self._keep_stderr_tail())
+
+    @classmethod
+    async def start(
+        cls, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], mark: str | None = None
+    ) -> "ProcessTree":
+        """Store `mark` beforehand to be able to call `end_marked` after a crash."""
+        mark = mark or new_mark()
+        pipe = asyncio.subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(
+            *argv,
+            cwd=cwd,
+            env={**env, MARK_VARIABLE: mark},
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,
+        )
+        return cls(process, mark)
+
+    @property
+    def stderr_tail(self) -> str:
+        return self._stderr.decode(errors="replace")
+
+    def write(self, data: bytes) -> None:
+        """Never waits, so a large prompt cannot deadlock against a child that is itself writing."""
+        assert self._process.stdin
+        if not self._process.stdin.is_closing():
+            self._process.stdin.write(data)
+
+    def close_input(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+
+    async def lines(self) -> AsyncIterator[bytes]:
+        """Lines of stdout without their ends. What a line holds past MAX_LINE_BYTES is cut off."""
+        assert self._process.stdout
+        pending = bytearray()
+        while chunk := await self._process.stdout.read(1 << 16):
+            *complete, rest = chunk.split(b"\n")
+            for line in complete:
+                yield bytes(pending) + line
+                pending.clear()
+            pending += rest[: MAX_LINE_BYTES - len(pending)]
+            await asyncio.sleep(0)  # a flood of output must not hold up heartbeats or a cancel
+        if pending:
+            yield bytes(pending)
+
+    async def wait(self) -> int:
+        """The first process's exit code, also while something that it started holds its pipes open."""
+        exited = asyncio.ensure_future(self._process.wait())
+        try:
+            while self._process.returncode is None:
+                await asyncio.wait([exited], timeout=0.1)
+        finally:
+            exited.cancel()
+        return self._process.returncode
+
+    async def stop(self) -> None:
+        """Returns once no process of the tree is left. Safe to call again."""
+        root = self._process.pid if self._process.returncode is None else None
+        await asyncio.to_thread(end_marked, self._mark, root)
+        await self.wait()
+        self.close_input()
+        await asyncio.wait([self._stderr_reader], timeout=GRACE_SECONDS)
+        self._stderr_reader.cancel()
+
+    async def _keep_stderr_tail(self) -> None:
+        assert self._process.stderr
+        while chunk := await self._process.stderr.read(1 << 16):
+            self._stderr = (self._stderr + chunk)[-STDERR_TAIL_BYTES:]
+
+
+def end_marked(mark: str, root: int | None = None) -> None:
+    """Ends every process that carries the mark or descends from one that does: TERM, then KILL."""
+    deadline = time.monotonic() + GRACE_SECONDS
+    asked: set[psutil.Process] = set()
+    while alive := _members(mark, root, asked):
+        for process in alive:
+            with suppress(psutil.Error):
+                if time.monotonic() > deadline:
+                    process.kill()
+                elif process not in asked:
+                    process.terminate()
+        if time.monotonic() > deadline + 5:
+            return  # what KILL has not ended by now is stuck in the kernel, or is another user's
+        asked |= alive
+        root = None
+        time.sleep(0.005)
+
+
+def _members(mark: str, root: int | None, known: set[psutil.Process]) -> set[psutil.Process]:
+    found: list[psutil.Process] = []
+    children: dict[int, list[psutil.Process]] = {}
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            with process.oneshot():
+                if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
+                    continue
+                children.setdefault(process.ppid(), []).append(process)
+            if pid == root or process in known or process.environ().get(MARK_VARIABLE) == mark:
+                found.append(process)
+    for process in found:
+        found += children.pop(process.pid, [])
+    return set(found)

@@ -1,0 +1,1 @@
+"""Drives agent CLIs through one session protocol. Works with no hub."""

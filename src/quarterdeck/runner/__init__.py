@@ -1,0 +1,1 @@
+"""The daemon that takes runs from the hub, executes them and spools their events."""
