@@ -6,6 +6,7 @@ from quarterdeck.model.events import Event, Failure, Usage
 from quarterdeck.model.records import Changes, Comment, Issue, Member, Project, ProviderStatus
 
 HEARTBEAT_SECONDS = 5
+REFUSED = 4000  # plus an HTTP status: the code with which the hub closes a WebSocket that it refuses
 MAX_PATCH_BYTES = 32 << 20
 MAX_MESSAGE_BYTES = 64 << 20  # a patch in base64, with room to spare
 
@@ -71,7 +72,8 @@ class Finish(Tagged, frozen=True):
     question: str | None = None
     failure: Failure | None = None
     message: str | None = None
-    heard: int = 0
+    heard: int | None = None
+    """The number of the newest comment that the agent was given. None if it was given no prompt."""
     resume: Resume | None = None
     delivered: Delivered | None = None
     notices: tuple[str, ...] = ()
@@ -100,6 +102,8 @@ class Tell(Tagged, frozen=True):
 
     claim: Claim
     comments: tuple[Comment, ...]
+    last_message: int
+    """The newest of them that is meant for the agent. It needs another turn unless it has heard that."""
 
 
 class Stop(Tagged, frozen=True):

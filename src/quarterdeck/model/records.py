@@ -110,6 +110,8 @@ class Run(Record, frozen=True, kw_only=True):
     """How many agents woke each other, in a chain, since a person last acted."""
     last_message: int = 0
     """The number of the newest comment that was meant for this run."""
+    turn_at: Timestamp
+    """Its place in the queue: when it was queued, less a head start for the issue's priority."""
     stopping: bool = False
     runner: str | None = None
     started_at: Timestamp | None = None
@@ -126,6 +128,8 @@ class ProviderStatus(Struct, frozen=True):
     verified: Literal["real", "recording", "docs"]
     install: str | None = None
     """A command that installs the CLI."""
+    needs_command: bool = False
+    """It stands for a whole family, so each agent names its own program."""
 
 
 class Runner(Record, frozen=True, kw_only=True):
@@ -133,3 +137,18 @@ class Runner(Record, frozen=True, kw_only=True):
     online: bool
     slots: int
     providers: tuple[ProviderStatus, ...] = ()
+
+
+class State(Struct, kw_only=True):
+    """A workspace's records: all of them, or those that changed after a cursor, oldest change first."""
+
+    workspace: str
+    cursor: int
+    members: list[Member]
+    projects: list[Project]
+    issues: list[Issue]
+    comments: list[Comment]
+    runs: list[Run]
+    runners: list[Runner]
+    removed: list[str]
+    """Ids of records that are gone."""

@@ -1,0 +1,185 @@
+"""The hub's routes."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from quarterdeck.hub import mcp, openapi
+from quarterdeck.hub.accounts.tokens import COOKIE_SECONDS, SignInCode, redeem_sign_in_code
+from quarterdeck.hub.core.access import end_token, identify
+from quarterdeck.hub.core.operations import call
+from quarterdeck.hub.core.store import Store
+from quarterdeck.hub.guard import Guard, cookie_name, token_of
+from quarterdeck.hub.runs.link import Link
+from quarterdeck.model.errors import Invalid, NotFound, QuarterdeckError, TooLarge
+from quarterdeck.model.link import REFUSED
+
+MAX_BODY_BYTES = 2 << 20
+MAX_CALLS_IN_FLIGHT = 64
+STATIC = Path(__file__).with_name("static")
+UNEXPECTED = "The hub could not do that; its log has the cause."
+
+log = logging.getLogger(__name__)
+
+
+class SocketCall(msgspec.Struct):
+    id: int
+    operation: str
+    input: msgspec.Raw
+    key: str | None = None
+
+
+class Routes:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._connected_runners: set[tuple[str, str]] = set()
+
+    async def operation(self, request: Request) -> Response:
+        name, key = request.path_params["name"], request.headers.get("idempotency-key")
+        return _json(msgspec.Raw(await call(self._store, token_of(request), name, await _body(request), key)))
+
+    async def sign_in(self, request: Request) -> Response:
+        try:
+            code = msgspec.json.decode(await _body(request), type=SignInCode).code
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            raise Invalid("Signing in takes a JSON object with a `code`.") from None
+        token = await self._store.write(lambda transaction: redeem_sign_in_code(transaction, code))
+        response = _json(None)
+        response.set_cookie(
+            cookie_name(request), token, COOKIE_SECONDS, path="/api", httponly=True, samesite="strict"
+        )
+        return response
+
+    async def sign_out(self, request: Request) -> Response:
+        token = request.cookies.get(cookie_name(request), "")
+        await self._store.write(lambda transaction: end_token(transaction, token))
+        response = _json(None)
+        response.delete_cookie(cookie_name(request), path="/api")
+        return response
+
+    async def mcp(self, request: Request) -> Response:
+        token = token_of(request)
+        caller = await self._store.read(lambda transaction: identify(transaction, token).caller)
+        reply = await mcp.respond(self._store, token, caller, await _body(request))
+        return Response(status_code=202) if reply is None else _json(reply)
+
+    async def socket(self, socket: WebSocket) -> None:
+        """The same operations, many at a time, so that a client can wait on the feed and on runs at once."""
+        token = token_of(socket)
+        room = asyncio.Semaphore(MAX_CALLS_IN_FLIGHT)
+
+        async def answer(request: SocketCall) -> None:
+            reply: dict[str, object]
+            try:
+                body = _within_limit(bytes(request.input))
+                reply = {
+                    "result": msgspec.Raw(
+                        await call(self._store, token, request.operation, body, request.key)
+                    )
+                }
+            except QuarterdeckError as error:
+                reply = {"error": str(error), "status": error.status}
+            except Exception:
+                log.exception("%s failed", request.operation)
+                reply = {"error": UNEXPECTED, "status": 500}
+            await socket.send_text(msgspec.json.encode({"id": request.id, **reply}).decode())
+            room.release()
+
+        await socket.accept()
+        try:
+            await self._store.read(lambda transaction: identify(transaction, token))
+            async with asyncio.TaskGroup() as tasks:
+                while await room.acquire():
+                    tasks.create_task(
+                        answer(msgspec.json.decode(await socket.receive_text(), type=SocketCall))
+                    )
+        except* Exception as errors:
+            await _hang_up(socket, errors)
+
+    async def runner(self, socket: WebSocket) -> None:
+        await socket.accept()
+        try:
+            await Link(self._store, socket, token_of(socket)).serve(self._connected_runners)
+        except* Exception as errors:
+            await _hang_up(socket, errors)
+
+
+def create_app(store: Store) -> Starlette:
+    routes = Routes(store)
+    return Starlette(
+        routes=[
+            Route("/api/health", lambda _: _json({"ok": True})),
+            Route("/api/openapi.json", lambda _: _json(openapi.document())),
+            Route("/api/sign_in", routes.sign_in, methods=["POST"]),
+            Route("/api/sign_out", routes.sign_out, methods=["POST"]),
+            WebSocketRoute("/api/socket", routes.socket),
+            WebSocketRoute("/api/runner", routes.runner),
+            Route("/api/{name}", routes.operation, methods=["POST"]),
+            Route("/mcp", routes.mcp, methods=["POST"]),
+            Mount("/assets", StaticFiles(directory=STATIC / "assets", check_dir=False)),
+            Route("/", _page),
+            Route("/issues/{key}", _page),
+        ],
+        middleware=[Middleware(Guard)],
+        exception_handlers={
+            QuarterdeckError: _refusal,
+            404: lambda *_: _json({"error": "There is nothing at this address."}, 404),
+            405: lambda *_: _json({"error": "Operations are called with POST."}, 405),
+            Exception: lambda *_: _json({"error": UNEXPECTED}, 500),
+        },
+    )
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, {"cache-control": "no-store"}, "application/json")
+
+
+async def _page(request: Request) -> Response:
+    if not (STATIC / "index.html").exists():
+        raise NotFound("The web app is not built; run `scripts/start` in the checkout.")
+    return FileResponse(STATIC / "index.html", headers={"cache-control": "no-cache"})
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    assert isinstance(error, QuarterdeckError)
+    return _json({"error": str(error)}, error.status)
+
+
+async def _body(request: Request) -> bytes:
+    body = b""
+    async for chunk in request.stream():
+        body = _within_limit(body + chunk)
+    return body
+
+
+def _within_limit(body: bytes) -> bytes:
+    if len(body) > MAX_BODY_BYTES:
+        raise TooLarge(f"A request can be {MAX_BODY_BYTES >> 20} MiB at most.")
+    return body
+
+
+async def _hang_up(socket: WebSocket, errors: ExceptionGroup[Exception]) -> None:
+    error = errors.exceptions[0]
+    if isinstance(error, QuarterdeckError):
+        code, reason = REFUSED + error.status, str(error)
+    elif isinstance(error, msgspec.DecodeError | KeyError):
+        code, reason = (
+            REFUSED + Invalid.status,
+            "This hub does not understand that message; do the versions match?",
+        )
+    else:
+        if not errors.subgroup(WebSocketDisconnect):
+            log.error("A connection failed", exc_info=errors)
+        code, reason = 1011, UNEXPECTED
+    with suppress(RuntimeError, WebSocketDisconnect):
+        await socket.close(code, reason.encode()[:120].decode(errors="ignore"))

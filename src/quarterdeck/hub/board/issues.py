@@ -1,0 +1,167 @@
+"""Issues: filing, changing and finding them."""
+
+from typing import Annotated
+
+import sqlalchemy as sa
+from msgspec import UNSET, Meta, UnsetType
+
+from quarterdeck.hub.accounts.members import member_named
+from quarterdeck.hub.board.projects import project_keyed
+from quarterdeck.hub.board.tables import issues, last_number
+from quarterdeck.hub.core.access import Context, Grant
+from quarterdeck.hub.core.inputs import Input, Name, one_line, text
+from quarterdeck.hub.core.operations import reads, writes
+from quarterdeck.hub.core.records import new_id
+from quarterdeck.model.errors import Forbidden, Invalid, NotFound
+from quarterdeck.model.records import Issue, Priority, Status
+from quarterdeck.model.time import now
+
+MAX_TITLE = 300
+MAX_LABELS = 30
+MAX_SUB_ISSUES_BY_AGENTS = 50
+CLOSED: tuple[Status, ...] = ("done", "cancelled")
+
+IssueKey = Annotated[Name, Meta(description="Such as APP-12. Inside a run, its own issue if left out.")]
+
+_LAST_NUMBER = last_number(issues.table, "project")
+
+
+def issue_keyed(context: Context, key: str | None) -> Issue:
+    key = key or context.caller.issue
+    if not key:
+        raise Invalid("Say which issue this is about, by its key.")
+    issue = issues.find(context, key=key.strip().upper())
+    if issue is None:
+        raise NotFound(f"There is no issue {key!r}; `qd issue list` shows the keys.")
+    return issue
+
+
+def issue_in_reach(context: Context, key: str | None) -> Issue:
+    """An issue that the caller may add to. For a run, that is its own and their sub-issues."""
+    issue = issue_keyed(context, key)
+    own = context.caller.issue
+    if own and own not in (issue.key, issue.parent):
+        raise Forbidden(f"This run works on {own}, so it can add only to that issue and its sub-issues.")
+    return issue
+
+
+def move(context: Context, key: str, status: Status, blocked_reason: str | None = None) -> None:
+    issues.change(context, issue_keyed(context, key), status=status, blocked_reason=blocked_reason)
+
+
+class CreateIssue(Input, frozen=True):
+    title: str
+    body: Annotated[str, Meta(description="Markdown.")] = ""
+    project: Name | None = None
+    status: Status = "todo"
+    priority: Priority = "none"
+    labels: tuple[str, ...] = ()
+    assignee: Annotated[Name, Meta(description="A person or an agent. An agent starts at once.")] | None = (
+        None
+    )
+    parent: IssueKey | None = None
+
+
+@writes(Grant.CONTRIBUTE, tool=True)
+def create_issue(context: Context, args: CreateIssue) -> Issue:
+    """Files an issue. One that an agent files becomes a sub-issue of the issue that it works on."""
+    parent = issue_in_reach(context, args.parent) if args.parent or context.caller.issue else None
+    project = project_keyed(context, args.project or (parent.project if parent else None))
+    if parent and context.caller.run:
+        if project.key != parent.project:
+            raise Forbidden(f"This run can file issues only in its own project, {parent.project}.")
+        if len(issues.all(context, parent=parent.key)) >= MAX_SUB_ISSUES_BY_AGENTS:
+            raise Forbidden(
+                f"{parent.key} has {MAX_SUB_ISSUES_BY_AGENTS} sub-issues; a person must add more."
+            )
+    number = context.execute(_LAST_NUMBER, project=project.key).scalar_one() + 1
+    moment = now()
+    issue = Issue(
+        id=new_id(),
+        created_at=moment,
+        updated_at=moment,
+        key=f"{project.key}-{number}",
+        project=project.key,
+        title=one_line("title", args.title, MAX_TITLE),
+        body=text("body", args.body),
+        status=args.status,
+        priority=args.priority,
+        labels=_labels(args.labels),
+        assignee=_assignee(context, args.assignee),
+        creator=context.caller.name,
+        parent=parent.key if parent else None,
+    )
+    return issues.add(context, issue)
+
+
+class UpdateIssue(Input, frozen=True):
+    key: Name
+    title: str | UnsetType = UNSET
+    body: str | UnsetType = UNSET
+    status: Status | UnsetType = UNSET
+    priority: Priority | UnsetType = UNSET
+    labels: tuple[str, ...] | UnsetType = UNSET
+    assignee: Name | UnsetType | None = UNSET
+
+
+@writes(Grant.MANAGE, tool=True)
+def update_issue(context: Context, args: UpdateIssue) -> Issue:
+    """Changes the given fields. Closing the issue or giving it to someone else stops the agent on it."""
+    issue = issue_keyed(context, args.key)
+    fields = args.given("key")
+    if args.title is not UNSET:
+        fields["title"] = one_line("title", args.title, MAX_TITLE)
+    if args.body is not UNSET:
+        fields["body"] = text("body", args.body)
+    if args.labels is not UNSET:
+        fields["labels"] = _labels(args.labels)
+    if args.assignee is not UNSET:
+        fields["assignee"] = _assignee(context, args.assignee)
+    if args.status not in (UNSET, "blocked"):
+        fields["blocked_reason"] = None
+    issues.change(context, issue, **fields)
+    return issue_keyed(context, issue.key)
+
+
+class ListIssues(Input, frozen=True):
+    project: Name | None = None
+    status: tuple[Status, ...] = ()
+    assignee: Name | None = None
+    label: Name | None = None
+    parent: Name | None = None
+    after: Annotated[Name, Meta(description="The last key of the page before.")] | None = None
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+
+
+@reads(Grant.READ, tool=True)
+def list_issues(context: Context, args: ListIssues) -> list[Issue]:
+    """Issues that match every given filter, oldest first. A page shorter than `limit` is the last."""
+    columns = issues.table.c
+    conditions: list[sa.ColumnElement[bool]] = []
+    if args.project:
+        conditions.append(columns.project == project_keyed(context, args.project).key)
+    if args.status:
+        conditions.append(columns.status.in_(set(args.status)))
+    if args.assignee:
+        conditions.append(columns.assignee == member_named(context, args.assignee).name)
+    if args.label:
+        (label,) = _labels((args.label,))
+        conditions.append(columns.labels.contains(f"\n{label}\n", autoescape=True))
+    if args.parent:
+        conditions.append(columns.parent == issue_keyed(context, args.parent).key)
+    if args.after:
+        last = sa.select(columns.position).where(columns.id == issue_keyed(context, args.after).id)
+        conditions.append(columns.position > context.execute(last).scalar_one())
+    return issues.query(
+        context, issues.select.where(*conditions).order_by(columns.position).limit(args.limit)
+    )
+
+
+def _labels(labels: tuple[str, ...]) -> tuple[str, ...]:
+    if len(labels) > MAX_LABELS:
+        raise Invalid(f"An issue can have {MAX_LABELS} labels, not {len(labels)}.")
+    return tuple(dict.fromkeys(one_line("label", label, 50).lower() for label in labels))
+
+
+def _assignee(context: Context, name: str | None) -> str | None:
+    return member_named(context, name).name if name else None

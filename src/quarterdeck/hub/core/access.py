@@ -1,0 +1,139 @@
+"""Who is calling, and what they may do. Operations, the feed and the runner's link all ask here."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from msgspec import Struct
+
+from quarterdeck.hub.core.store import Transaction, metadata
+from quarterdeck.hub.core.workspaces import LOCK, workspace_column
+from quarterdeck.model.errors import Forbidden, SignedOut
+from quarterdeck.model.time import now
+
+QUARTERDECK = "quarterdeck"
+
+
+class Grant(Enum):
+    READ = "read the board"
+    CONTRIBUTE = "comment or file issues"
+    ASK = "ask a person"
+    MANAGE = "change issues, projects, agents or tokens"
+    SERVE = "take runs"
+
+
+CallerKind = Literal["person", "run", "runner", "sign_in", "hub"]
+
+GRANTS: dict[CallerKind, set[Grant]] = {
+    "person": {Grant.READ, Grant.CONTRIBUTE, Grant.MANAGE},
+    "run": {Grant.READ, Grant.CONTRIBUTE, Grant.ASK},
+    "runner": {Grant.SERVE},
+    "sign_in": set(),  # a one-time code, good only for getting a cookie
+    "hub": set(),  # the hub's own housekeeping, which calls no operation
+}
+
+
+class Caller(Struct, frozen=True):
+    kind: CallerKind
+    workspace: str
+    name: str
+    run: str | None = None
+    issue: str | None = None
+    """For a run: the key of the issue that it works on."""
+
+    def may(self, grant: Grant) -> bool:
+        return grant in GRANTS[self.kind]
+
+
+@dataclass
+class Context:
+    """One caller's transaction."""
+
+    transaction: Transaction
+    caller: Caller
+    waiting_for: str | None = None
+    """A read sets this to a topic to say that it has nothing new yet."""
+
+    def execute(self, statement: sa.Executable, **values: object) -> sa.CursorResult[*tuple[Any, ...]]:
+        """Runs a statement with `workspace` bound to the caller's."""
+        return self.transaction.connection.execute(statement, {"workspace": self.caller.workspace, **values})
+
+    def announce(self, topic: str) -> None:
+        self.transaction.topics.add(topic)
+
+    def lock(self) -> None:
+        """Takes turns with the workspace's other writers until commit, as SQLite's always do."""
+        if self.transaction.connection.dialect.name != "sqlite":
+            self.execute(LOCK)
+
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    workspace_column(),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("run", sa.Text, index=True),
+    sa.Column("issue", sa.Text),
+    sa.Column("label", sa.Text),
+    sa.Column("created_at", sa.Text, nullable=False),
+    sa.Column("expires_at", sa.Text),
+)
+
+_INSERT = sa.insert(tokens)
+_FIND = sa.select(*(tokens.c[name] for name in Caller.__struct_fields__)).where(
+    tokens.c.digest == sa.bindparam("digest"),
+    sa.or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > sa.bindparam("now")),
+)
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def issue_token(
+    context: Context, bearer: Caller, *, label: str | None = None, seconds: int | None = None
+) -> str:
+    token = "qd_" + secrets.token_urlsafe(32)
+    context.execute(
+        _INSERT,
+        digest=_digest(token),
+        kind=bearer.kind,
+        name=bearer.name,
+        run=bearer.run,
+        issue=bearer.issue,
+        label=label,
+        created_at=now(),
+        expires_at=now(seconds) if seconds else None,
+    )
+    return token
+
+
+def end_token(transaction: Transaction, token: str) -> bool:
+    return bool(
+        transaction.connection.execute(sa.delete(tokens).where(tokens.c.digest == _digest(token))).rowcount
+    )
+
+
+def end_run_tokens(context: Context, run: str) -> None:
+    context.execute(sa.delete(tokens).where(tokens.c.run == run))
+
+
+def identify(transaction: Transaction, token: str | None) -> Context:
+    if not token:
+        raise SignedOut("This needs a token. `qd token create NAME` makes one; `qd open` signs a browser in.")
+    row = transaction.connection.execute(_FIND, {"digest": _digest(token), "now": now()}).first()
+    if row is None:
+        raise SignedOut("This token is not valid: it is mistyped, expired or revoked, or its run has ended.")
+    return Context(transaction, Caller(*row))
+
+
+def authorize(transaction: Transaction, token: str | None, grant: Grant) -> Context:
+    context = identify(transaction, token)
+    if not context.caller.may(grant):
+        raise Forbidden(f"A {context.caller.kind.replace('_', '-')} token may not {grant.value}.")
+    return context

@@ -1,0 +1,52 @@
+"""Building blocks of operations' inputs."""
+
+import re
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Struct
+
+from quarterdeck.model.errors import Invalid
+
+MAX_TEXT = 200_000
+MAX_WAIT_SECONDS = 60
+
+Name = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00]*$")]
+"""Something to look up: a key, an id or a member's name."""
+Cursor = Annotated[int, Meta(ge=0, le=2**53)]
+Wait = Annotated[
+    float, Meta(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for news when there is none yet.")
+]
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class Input(Struct, forbid_unknown_fields=True, frozen=True):
+    def given(self, *skip: str) -> dict[str, Any]:
+        """The fields that the caller set, for inputs whose fields default to UNSET."""
+        values = {name: getattr(self, name) for name in self.__struct_fields__ if name not in skip}
+        return {name: value for name, value in values.items() if value is not UNSET}
+
+
+class Nothing(Input, frozen=True):
+    pass
+
+
+def one_line(what: str, value: str, limit: int) -> str:
+    line = text(what, " ".join(value.split()), limit)
+    if not line:
+        raise Invalid(f"The {what} cannot be empty.")
+    if _CONTROL.search(line):
+        raise Invalid(f"The {what} cannot hold control characters.")
+    return line
+
+
+def text(what: str, value: str, limit: int = MAX_TEXT) -> str:
+    if len(value) > limit:
+        raise Invalid(f"The {what} has {len(value):,} characters; the limit is {limit:,}.")
+    if "\0" in value:
+        raise Invalid(f"The {what} holds a NUL character, so it is not text.")
+    return value.replace("\r\n", "\n")
+
+
+def choices(names: list[str]) -> str:
+    return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")

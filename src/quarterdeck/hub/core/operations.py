@@ -1,0 +1,133 @@
+"""Every read and write is one typed function. HTTP, OpenAPI, MCP and the web app's types come from it."""
+
+import asyncio
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+import sqlalchemy as sa
+
+from quarterdeck.hub.core.access import Context, Grant, authorize
+from quarterdeck.hub.core.inputs import one_line
+from quarterdeck.hub.core.store import Store, Transaction, metadata
+from quarterdeck.hub.core.workspaces import workspace_column
+from quarterdeck.model.errors import Conflict, Invalid, NotFound
+from quarterdeck.model.time import now
+
+F = TypeVar("F", bound=Callable[[Context, Any], Any])
+
+receipts = sa.Table(
+    "receipts",
+    metadata,
+    workspace_column(primary_key=True),
+    sa.Column("caller", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("request", sa.Text, nullable=False),
+    sa.Column("reply", sa.LargeBinary),
+    sa.Column("created_at", sa.Text, nullable=False, index=True),
+)
+_KEEP_RECEIPT = sa.insert(receipts)
+_FIND_RECEIPT = sa.select(receipts.c.request, receipts.c.reply).where(
+    *(receipts.c[name] == sa.bindparam(name) for name in ("workspace", "caller", "key"))
+)
+
+
+@dataclass(frozen=True)
+class Operation:
+    function: Callable[[Context, Any], Any]
+    input: Any
+    output: Any
+    grant: Grant
+    writes: bool
+    tool: bool
+    """Offered over MCP."""
+    secret: bool
+    """The reply is never stored."""
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((inspect.getdoc(self.function) or "").split())
+
+
+OPERATIONS: dict[str, Operation] = {}
+
+
+def reads(grant: Grant, *, tool: bool = False) -> Callable[[F], F]:
+    return lambda function: _declare(function, grant, writes=False, tool=tool, secret=False)
+
+
+def writes(grant: Grant, *, tool: bool = False, secret: bool = False) -> Callable[[F], F]:
+    return lambda function: _declare(function, grant, writes=True, tool=tool, secret=secret)
+
+
+def _declare(function: F, grant: Grant, *, writes: bool, tool: bool, secret: bool) -> F:
+    hints = get_type_hints(function)
+    OPERATIONS[function.__name__] = Operation(
+        function, hints["args"], hints["return"], grant, writes, tool, secret
+    )
+    return function
+
+
+async def call(store: Store, token: str | None, name: str, body: bytes, key: str | None = None) -> bytes:
+    """Runs an operation on JSON input and gives its JSON output. `key` makes a repeated write act once."""
+    operation = OPERATIONS.get(name)
+    if operation is None:
+        raise NotFound(f"There is no operation {name[:80]!r}; /api/openapi.json lists them.")
+    if operation.writes:
+        return await store.write(lambda transaction: _write(transaction, token, operation, body, key))
+
+    def read(transaction: Transaction) -> tuple[bytes, str | None, float]:
+        context = authorize(transaction, token, operation.grant)
+        args = _parse(operation, body)
+        reply = msgspec.json.encode(operation.function(context, args))
+        return reply, context.waiting_for, getattr(args, "wait", 0)
+
+    reply, topic, seconds = await store.read(read)
+    if topic and seconds:
+        with store.signals.follow(topic) as changed, suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not store.signals.closed:
+                    changed.clear()
+                    reply, topic, _ = await store.read(read)
+                    if not topic:
+                        break
+                    await changed.wait()
+    return reply
+
+
+def _parse(operation: Operation, body: bytes) -> Any:
+    try:
+        return msgspec.json.decode(body or b"{}", type=operation.input)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Invalid(f"The input of {operation.name} is not valid: {error}.") from None
+
+
+def _write(
+    transaction: Transaction, token: str | None, operation: Operation, body: bytes, key: str | None
+) -> bytes:
+    context = authorize(transaction, token, operation.grant)
+    args = _parse(operation, body)
+    context.lock()
+    if key is None:
+        return msgspec.json.encode(operation.function(context, args))
+
+    receipt = {"caller": context.caller.name, "key": one_line("idempotency key", key, 200)}
+    request = hashlib.sha256(operation.name.encode() + msgspec.json.encode(args, order="sorted")).hexdigest()
+    if earlier := context.execute(_FIND_RECEIPT, **receipt).first():
+        if earlier.request != request:
+            raise Conflict("This idempotency key was used for a different request; send a new key.")
+        if earlier.reply is None:
+            raise Conflict("This request was already carried out, and its reply is shown only once.")
+        return bytes(earlier.reply)
+    reply = msgspec.json.encode(operation.function(context, args))
+    kept = None if operation.secret else reply
+    context.execute(_KEEP_RECEIPT, request=request, reply=kept, created_at=now(), **receipt)
+    return reply

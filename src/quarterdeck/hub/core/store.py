@@ -1,0 +1,130 @@
+"""Transactions on SQLite or PostgreSQL. Each runs whole on a thread, so the event loop never waits."""
+
+import asyncio
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from quarterdeck.hub.core.signals import Signals
+from quarterdeck.model.errors import Invalid
+
+T = TypeVar("T")
+
+THREADS = 4
+MAX_GROUP = 64
+
+metadata = sa.MetaData()
+
+
+@dataclass
+class Transaction:
+    connection: sa.Connection
+    topics: set[str] = field(default_factory=set)
+    """Announced once the transaction has committed."""
+
+
+@dataclass
+class _Write:
+    work: Callable[[Transaction], Any]
+    done: Future[tuple[Any, set[str]]] = field(default_factory=Future)
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.engine = _create_engine(url)
+        self.signals = Signals()
+        self._threads = ThreadPoolExecutor(THREADS, "store")
+        self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
+        self._sqlite = self.engine.dialect.name == "sqlite"
+        self._writer = threading.Thread(target=self._write_in_groups, name="writer", daemon=True)
+        if self._sqlite:
+            self._writer.start()
+
+    async def read(self, work: Callable[[Transaction], T]) -> T:
+        """Everything that `work` reads is from one moment."""
+        return await asyncio.wrap_future(self._threads.submit(self._read, work))
+
+    async def write(self, work: Callable[[Transaction], T]) -> T:
+        """Returns once the write is durable. It goes ahead, and is announced, even if the caller leaves."""
+        job = _Write(work)
+        if self._sqlite:
+            self._writes.put(job)
+        else:
+            self._threads.submit(self._commit, [job])
+        done = asyncio.wrap_future(job.done)
+        done.add_done_callback(self._announce)
+        result: T = (await asyncio.shield(done))[0]
+        return result
+
+    def close(self) -> None:
+        if self._sqlite:
+            self._writes.put(None)
+            self._writer.join()
+        self._threads.shutdown()
+        self.engine.dispose()
+
+    def _announce(self, done: asyncio.Future[tuple[Any, set[str]]]) -> None:
+        if not done.exception():
+            self.signals.announce(done.result()[1])
+
+    def _read(self, work: Callable[[Transaction], T]) -> T:
+        with self.engine.connect() as connection:
+            begin = "BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            connection.exec_driver_sql(begin)
+            return work(Transaction(connection))
+
+    def _write_in_groups(self) -> None:
+        """SQLite has one writer, so writes that wait share one commit and one disk flush."""
+        while True:
+            group = [self._writes.get()]
+            while len(group) < MAX_GROUP and not self._writes.empty():
+                group.append(self._writes.get())
+            self._commit([job for job in group if job])
+            if None in group:
+                return
+
+    def _commit(self, group: list[_Write]) -> None:
+        succeeded = []
+        try:
+            with self.engine.begin() as connection:
+                if self._sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                for job in group:
+                    transaction = Transaction(connection)
+                    connection.exec_driver_sql("SAVEPOINT job")
+                    try:
+                        succeeded.append((job, job.work(transaction), transaction.topics))
+                    except Exception as error:
+                        job.done.set_exception(error)
+                        connection.exec_driver_sql("ROLLBACK TO job")
+                    connection.exec_driver_sql("RELEASE job")
+        except Exception as error:
+            for job in group:
+                if not job.done.done():
+                    job.done.set_exception(error)
+        else:
+            for job, result, topics in succeeded:
+                job.done.set_result((result, topics))
+
+
+def _create_engine(url: str) -> sa.Engine:
+    if url.startswith("sqlite:///"):
+        engine = sa.create_engine(url, connect_args={"isolation_level": None, "timeout": 30})
+        sa.event.listen(engine, "connect", _configure_sqlite)
+        return engine
+    scheme, _, rest = url.partition("://")
+    if scheme not in ("postgresql", "postgres", "postgresql+psycopg"):
+        raise Invalid("The database URL must start with postgresql:// or sqlite:///.")
+    try:
+        return sa.create_engine(f"postgresql+psycopg://{rest}", connect_args={"connect_timeout": 10})
+    except ImportError:
+        raise Invalid("PostgreSQL needs an extra: install Quarterdeck as `quarterdeck[postgres]`.") from None
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")

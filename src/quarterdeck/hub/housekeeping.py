@@ -1,0 +1,50 @@
+"""What the hub does by the clock."""
+
+import asyncio
+import logging
+import time
+
+import sqlalchemy as sa
+
+from quarterdeck.hub.accounts.owner import every_workspace
+from quarterdeck.hub.core.access import tokens
+from quarterdeck.hub.core.operations import receipts
+from quarterdeck.hub.core.store import Store, Transaction
+from quarterdeck.hub.runs import queue, runners
+from quarterdeck.model.time import now
+
+INTERVAL_SECONDS = 10
+RECEIPT_SECONDS = 30 * 24 * 3600
+
+log = logging.getLogger(__name__)
+
+
+def open_for_business(transaction: Transaction) -> None:
+    """Runners are offline until they connect, and get a full lease to do so."""
+    for context in every_workspace(transaction):
+        context.lock()
+        runners.leave(context)
+        queue.renew_leases(context)
+
+
+def sweep(transaction: Transaction, *, was_away: bool = False) -> None:
+    """After the hub itself was away, as on a laptop that slept, silence says nothing about a runner."""
+    for context in every_workspace(transaction):
+        context.lock()
+        if was_away:
+            queue.renew_leases(context)
+        queue.expire_leases(context)
+    transaction.connection.execute(sa.delete(tokens).where(tokens.c.expires_at < now()))
+    transaction.connection.execute(sa.delete(receipts).where(receipts.c.created_at < now(-RECEIPT_SECONDS)))
+
+
+async def keep_house(store: Store) -> None:
+    swept = time.time()
+    while True:
+        await asyncio.sleep(INTERVAL_SECONDS)
+        away = time.time() - swept > 3 * INTERVAL_SECONDS
+        try:
+            await store.write(lambda transaction: sweep(transaction, was_away=away))  # noqa: B023
+            swept = time.time()
+        except Exception:
+            log.exception("Housekeeping failed")

@@ -1,0 +1,102 @@
+"""Workspaces, members, the board, the change feed and the run queue."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def _text(name: str, *, null: bool = False, key: bool = False, to: str | None = None) -> sa.Column[str]:
+    references = [sa.ForeignKey(to)] if to else []
+    return sa.Column(name, sa.Text, *references, nullable=null, primary_key=key)
+
+
+def _workspace(*, key: bool = False) -> sa.Column[str]:
+    return _text("workspace", key=key, to="workspaces.id")
+
+
+def _records(name: str, *extras: sa.schema.SchemaItem) -> None:
+    position = sa.Column("position", sa.BigInteger, nullable=False)
+    op.create_table(name, _text("id", key=True), _workspace(), position, _text("data"), *extras)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "workspaces",
+        _text("id", key=True),
+        _text("created_at"),
+        sa.Column("cursor", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "changes",
+        _workspace(key=True),
+        sa.Column("seq", sa.BigInteger, primary_key=True),
+        *map(_text, ("at", "actor", "kind", "data")),
+    )
+    op.create_table(
+        "receipts",
+        _workspace(key=True),
+        _text("caller", key=True),
+        _text("key", key=True),
+        _text("request"),
+        sa.Column("reply", sa.LargeBinary),
+        _text("created_at"),
+        sa.Index("ix_receipts_created_at", "created_at"),
+    )
+    op.create_table(
+        "tokens",
+        _text("digest", key=True),
+        _workspace(),
+        *map(_text, ("kind", "name", "created_at")),
+        *(_text(name, null=True) for name in ("run", "issue", "label", "expires_at")),
+        sa.Index("ix_tokens_run", "run"),
+    )
+
+    _records("members", _text("handle"), sa.UniqueConstraint("workspace", "handle", name="members_by_handle"))
+    op.create_table(
+        "agent_variables", _text("agent", key=True, to="members.id"), _text("name", key=True), _text("value")
+    )
+    _records("projects", _text("key"), sa.UniqueConstraint("workspace", "key", name="projects_by_key"))
+    _records(
+        "issues",
+        *map(_text, ("key", "project", "status", "labels")),
+        sa.Column("number", sa.Integer, nullable=False),
+        _text("assignee", null=True),
+        _text("parent", null=True),
+        sa.UniqueConstraint("workspace", "key", name="issues_by_key"),
+        sa.Index("issues_by_number", "workspace", "project", "number"),
+        sa.Index("issues_by_position", "workspace", "position"),
+        sa.Index("issues_by_parent", "workspace", "parent", "position"),
+    )
+    _records(
+        "comments",
+        _text("issue"),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.UniqueConstraint("workspace", "issue", "number", name="comments_by_issue"),
+    )
+
+    _records("runners", _text("name"), sa.UniqueConstraint("workspace", "name", name="runners_by_name"))
+    _records(
+        "runs",
+        *map(_text, ("issue", "state", "turn_at")),
+        _text("runner", null=True),
+        sa.Index("runs_by_issue", "workspace", "issue"),
+        sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
+    )
+    op.create_table(
+        "leases", _text("run", key=True, to="runs.id"), _workspace(), _text("runner"), _text("expires_at")
+    )
+    op.create_table(
+        "event_batches",
+        _text("run", key=True, to="runs.id"),
+        sa.Column("last_seq", sa.BigInteger, primary_key=True),
+        sa.Column("events", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "sessions",
+        _text("issue", key=True, to="issues.id"),
+        _text("agent", key=True),
+        sa.Column("resume", sa.LargeBinary, nullable=False),
+    )
+    op.create_table("patches", _text("issue", key=True, to="issues.id"), sa.Column("patch", sa.LargeBinary))

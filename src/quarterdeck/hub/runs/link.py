@@ -1,0 +1,139 @@
+"""The hub's end of a runner's WebSocket. It pushes work at once, and derives what to push from the store,
+so a new connection picks up exactly where a broken one left off."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import msgspec
+from starlette.websockets import WebSocket
+
+from quarterdeck.hub.board.comments import recent_thread
+from quarterdeck.hub.board.tables import projects
+from quarterdeck.hub.core.access import Caller, Context, Grant, authorize
+from quarterdeck.hub.core.records import topic
+from quarterdeck.hub.core.store import Store, Transaction
+from quarterdeck.hub.runs import queue, runners
+from quarterdeck.hub.runs.tables import runs
+from quarterdeck.model.errors import Conflict
+from quarterdeck.model.link import (
+    Claim,
+    Finish,
+    FromHub,
+    FromRunner,
+    Hello,
+    Projects,
+    Report,
+    Settled,
+    Stop,
+    Tell,
+)
+
+T = TypeVar("T")
+
+BACKSTOP_SECONDS = 15
+
+_decode: msgspec.json.Decoder[FromRunner] = msgspec.json.Decoder(FromRunner)
+
+
+class Link:
+    def __init__(self, store: Store, socket: WebSocket, token: str | None) -> None:
+        self._store = store
+        self._socket = socket
+        self._token = token
+        self._told: dict[Claim, int] = {}
+        self._stopped: set[Claim] = set()
+        self._projects: Projects | None = None
+
+    async def serve(self, connected: set[tuple[str, str]]) -> None:
+        context = await self._store.read(lambda transaction: authorize(transaction, self._token, Grant.SERVE))
+        self._hello = msgspec.json.decode(await self._socket.receive_bytes(), type=Hello)
+        identity = (context.caller.workspace, self._hello.name)
+        if identity in connected:
+            raise Conflict(f"A runner named {self._hello.name} is connected already; give this one a --name.")
+        connected.add(identity)
+        try:
+            with self._store.signals.follow(
+                topic(context, runs.kind), topic(context, projects.kind)
+            ) as changed:
+                await self._send(await self._write(self._greet))
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(self._push(changed))
+                    tasks.create_task(self._listen())
+        finally:
+            await self._store.write(lambda transaction: self._leave(transaction, context.caller))
+            connected.discard(identity)
+
+    async def _write(self, work: Callable[[Context], T]) -> T:
+        def authorized(transaction: Transaction) -> T:
+            context = authorize(transaction, self._token, Grant.SERVE)
+            context.lock()
+            return work(context)
+
+        return await self._store.write(authorized)
+
+    async def _send(self, messages: list[FromHub]) -> None:
+        for message in messages:
+            await self._socket.send_bytes(msgspec.json.encode(message))
+
+    def _greet(self, context: Context) -> list[FromHub]:
+        runners.arrive(context, self._hello)
+        queue.renew_leases(context, self._hello.name)
+        held = {queue.claim_of(run): run for run in queue.held_by(context, self._hello.name)}
+        for claim, run in held.items():
+            if claim not in self._hello.holding:
+                queue.take_back(context, run)
+        return [Stop(claim) for claim in self._hello.holding if claim not in held]
+
+    def _leave(self, transaction: Transaction, caller: Caller) -> None:
+        """Needs no valid token: a revoked one is a reason for leaving."""
+        context = Context(transaction, caller)
+        context.lock()
+        runners.leave(context, self._hello.name)
+
+    async def _push(self, changed: asyncio.Event) -> None:
+        while True:
+            changed.clear()
+            await self._send(await self._write(self._news))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), BACKSTOP_SECONDS)
+
+    def _news(self, context: Context) -> list[FromHub]:
+        news: list[FromHub] = []
+        if (current := Projects(tuple(projects.all(context)))) != self._projects:
+            self._projects = current
+            news.append(current)
+        held = {queue.claim_of(run): run for run in queue.held_by(context, self._hello.name)}
+        stopping = {claim for claim, run in held.items() if run.stopping}
+        # A lease can also run out under a runner that is connected but silent.
+        news += (Stop(claim) for claim in (stopping - self._stopped) | (self._told.keys() - held.keys()))
+        self._stopped = stopping
+        self._told = {claim: self._told.get(claim, 0) for claim in held}
+        for claim, run in held.items():
+            if run.last_message > self._told[claim]:
+                news.append(
+                    Tell(claim, recent_thread(context, run.issue, self._told[claim]), run.last_message)
+                )
+                self._told[claim] = run.last_message
+        for _ in range(self._hello.slots - len(held)):
+            start = queue.claim_next(context, self._hello.name)
+            if start is None:
+                break
+            self._told[start.claim] = start.thread[-1].number if start.thread else 0
+            news.append(start)
+        return news
+
+    async def _listen(self) -> None:
+        while True:
+            await self._take(_decode.decode(await self._socket.receive_bytes()))
+
+    async def _take(self, message: FromRunner) -> None:
+        name = self._hello.name
+        if isinstance(message, Report):
+            await self._write(lambda context: queue.record(context, name, message))
+        elif isinstance(message, Finish):
+            await self._write(lambda context: queue.finish(context, name, message))
+            await self._send([Settled(message.claim)])
+        else:
+            await self._write(lambda context: queue.renew_leases(context, name))

@@ -1,0 +1,49 @@
+"""The runners that have connected, and the providers that they report."""
+
+from quarterdeck.hub.accounts.members import add_discovered_agents, members
+from quarterdeck.hub.core.access import Context, Grant
+from quarterdeck.hub.core.inputs import Nothing, choices, one_line
+from quarterdeck.hub.core.operations import reads
+from quarterdeck.hub.core.records import new_id
+from quarterdeck.hub.runs.tables import runners
+from quarterdeck.model.errors import Invalid
+from quarterdeck.model.link import Hello
+from quarterdeck.model.records import Member, Runner
+from quarterdeck.model.time import now
+
+
+@reads(Grant.READ)
+def list_runners(context: Context, args: Nothing) -> list[Runner]:
+    """The machines that run agents, and the CLIs that each has."""
+    return runners.all(context)
+
+
+def arrive(context: Context, hello: Hello) -> None:
+    runner = runners.find(context, name=one_line("runner's name", hello.name, 100))
+    if runner is None:
+        runner = runners.add(
+            context, Runner(id=new_id(), created_at=now(), name=hello.name, online=False, slots=0)
+        )
+    runners.change(context, runner, online=True, slots=hello.slots, providers=hello.providers)
+    add_discovered_agents(context, (provider.id for provider in hello.providers if provider.installed))
+
+
+def leave(context: Context, name: str | None = None) -> None:
+    """Marks one runner as offline, or all."""
+    for runner in runners.all(context):
+        if name in (None, runner.name):
+            runners.change(context, runner, online=False)
+
+
+@members.on_change
+def _check_provider(context: Context, before: Member | None, agent: Member) -> None:
+    """Only runners know which providers exist, so before one has connected any name is taken."""
+    if agent.kind != "agent" or (
+        before and (before.provider, before.command) == (agent.provider, agent.command)
+    ):
+        return
+    known = {provider.id: provider for runner in runners.all(context) for provider in runner.providers}
+    if known and agent.provider not in known:
+        raise Invalid(f"There is no provider {agent.provider!r}; choose one of: {choices(list(known))}.")
+    if agent.provider in known and known[agent.provider].needs_command and not agent.command:
+        raise Invalid(f"The provider {agent.provider} needs a command that starts the agent; give --command.")

@@ -1,0 +1,64 @@
+import sqlalchemy as sa
+
+from quarterdeck.hub.core.records import Records
+from quarterdeck.hub.core.store import metadata
+from quarterdeck.hub.core.workspaces import workspace_column
+from quarterdeck.model.records import Run, Runner
+
+runs = Records(
+    "runs",
+    Run,
+    sa.Column("issue", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("turn_at", sa.Text, nullable=False),
+    sa.Column("runner", sa.Text),
+    sa.Index("runs_by_issue", "workspace", "issue"),
+    sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
+)
+
+runners = Records(
+    "runners",
+    Runner,
+    sa.Column("name", sa.Text, nullable=False),
+    sa.UniqueConstraint("workspace", "name", name="runners_by_name"),
+)
+
+# Apart from the run's record, so that renewing a lease is no change in the feed.
+leases = sa.Table(
+    "leases",
+    metadata,
+    sa.Column("run", sa.Text, sa.ForeignKey("runs.id"), primary_key=True),
+    workspace_column(),
+    sa.Column("runner", sa.Text, nullable=False),
+    sa.Column("expires_at", sa.Text, nullable=False),
+)
+
+# A row holds the events of one report as a JSON array, so a burst costs few rows.
+event_batches = sa.Table(
+    "event_batches",
+    metadata,
+    sa.Column("run", sa.Text, sa.ForeignKey("runs.id"), primary_key=True),
+    sa.Column("last_seq", sa.BigInteger, primary_key=True),
+    sa.Column("events", sa.LargeBinary, nullable=False),
+)
+
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("issue", sa.Text, sa.ForeignKey("issues.id"), primary_key=True),
+    sa.Column("agent", sa.Text, primary_key=True),
+    sa.Column("resume", sa.LargeBinary, nullable=False),
+)
+
+patches = sa.Table(
+    "patches",
+    metadata,
+    sa.Column("issue", sa.Text, sa.ForeignKey("issues.id"), primary_key=True),
+    sa.Column("patch", sa.LargeBinary),
+)
+
+
+def upsert(connection: sa.Connection, table: sa.Table, **row: object) -> None:
+    """Safe under the workspace's write lock."""
+    connection.execute(sa.delete(table).where(*(key == row[key.name] for key in table.primary_key)))
+    connection.execute(sa.insert(table), row)
