@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class ProcessTree:
     def __init__(self, process: asyncio.subprocess.Process, mark: str) -> None:
         self._process = process
         self._mark = mark
+        self._remembered: set[psutil.Process] = set()
         self._stderr = b""
         self._stderr_reader = asyncio.create_task(self._keep_stderr_tail())
 
@@ -51,6 +52,11 @@ class ProcessTree:
     def stderr_tail(self) -> str:
         return self._stderr.decode(errors="replace")
 
+    @property
+    def mark_variable(self) -> dict[str, str]:
+        """For a program that builds its commands' environment afresh."""
+        return {MARK_VARIABLE: self._mark}
+
     def write(self, data: bytes) -> None:
         """Never waits, so a large prompt cannot deadlock against a child that is itself writing."""
         assert self._process.stdin
@@ -68,7 +74,7 @@ class ProcessTree:
         while chunk := await self._process.stdout.read(1 << 16):
             *complete, rest = chunk.split(b"\n")
             for line in complete:
-                yield bytes(pending) + line
+                yield bytes(pending) + line[: MAX_LINE_BYTES - len(pending)]
                 pending.clear()
             pending += rest[: MAX_LINE_BYTES - len(pending)]
             await asyncio.sleep(0)  # a flood of output must not hold up heartbeats or a cancel
@@ -85,14 +91,21 @@ class ProcessTree:
             exited.cancel()
         return self._process.returncode
 
+    async def remember_members(self) -> None:
+        """Call before asking the first process to end. An orphan without the mark cannot be traced."""
+        self._remembered = await asyncio.to_thread(_members, self._mark, self._root, self._remembered)
+
     async def stop(self) -> None:
         """Returns once no process of the tree is left. Safe to call again."""
-        root = self._process.pid if self._process.returncode is None else None
-        await asyncio.to_thread(end_marked, self._mark, root)
+        await asyncio.to_thread(end_marked, self._mark, self._root, self._remembered)
         await self.wait()
         self.close_input()
         await asyncio.wait([self._stderr_reader], timeout=GRACE_SECONDS)
         self._stderr_reader.cancel()
+
+    @property
+    def _root(self) -> int | None:
+        return self._process.pid if self._process.returncode is None else None
 
     async def _keep_stderr_tail(self) -> None:
         assert self._process.stderr
@@ -100,11 +113,11 @@ class ProcessTree:
             self._stderr = (self._stderr + chunk)[-STDERR_TAIL_BYTES:]
 
 
-def end_marked(mark: str, root: int | None = None) -> None:
+def end_marked(mark: str, root: int | None = None, known: Set[psutil.Process] = frozenset()) -> None:
     """Ends every process that carries the mark or descends from one that does: TERM, then KILL."""
     deadline = time.monotonic() + GRACE_SECONDS
     asked: set[psutil.Process] = set()
-    while alive := _members(mark, root, asked):
+    while alive := _members(mark, root, asked | known):
         for process in alive:
             with suppress(psutil.Error):
                 if time.monotonic() > deadline:
@@ -118,7 +131,7 @@ def end_marked(mark: str, root: int | None = None) -> None:
         time.sleep(0.005)
 
 
-def _members(mark: str, root: int | None, known: set[psutil.Process]) -> set[psutil.Process]:
+def _members(mark: str, root: int | None, known: Set[psutil.Process]) -> set[psutil.Process]:
     found: list[psutil.Process] = []
     children: dict[int, list[psutil.Process]] = {}
     for pid in psutil.pids():

@@ -1,0 +1,100 @@
+"""The agent CLIs that Quarterdeck can drive, and which of them this machine has."""
+
+import asyncio
+import shutil
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from quarterdeck.model.errors import Invalid
+from quarterdeck.model.records import ProviderStatus
+from quarterdeck.process.tree import ProcessTree
+
+BUILT_IN = Path(__file__).with_name("catalog.toml")
+QUERY_SECONDS = 15
+
+
+class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    id: str
+    name: str
+    family: Literal["claude", "codex", "acp"]
+    argv: tuple[str, ...] = ()
+    """The program, and the arguments that make it speak its family's protocol. Empty if agents give it."""
+    env: dict[str, str] = {}
+    """Defaults for variables that the launch does not set."""
+    verified: Literal["real", "recording", "docs"] = "docs"
+    install: str | None = None
+    """A command that installs the CLI."""
+    sign_in: str = "sign in to it in a terminal"
+    """How to sign in, as the middle of a sentence."""
+    status_args: tuple[str, ...] = ()
+    """Arguments with which the program exits 0 when signed in and 1 when not."""
+
+
+def load_catalog(user_file: Path | None = None) -> dict[str, Provider]:
+    """The built-in rows, with the user's laid over them key by key. The user's file need not exist."""
+    catalog: dict[str, Provider] = {}
+    for file in (BUILT_IN, user_file):
+        if file and file.exists():
+            for id, row in _read_rows(file).items():
+                catalog[id] = _provider(file, id, row, catalog.get(id))
+    return catalog
+
+
+def statuses(catalog: Mapping[str, Provider], path: str | None = None) -> tuple[ProviderStatus, ...]:
+    return tuple(
+        ProviderStatus(
+            id=provider.id,
+            name=provider.name,
+            family=provider.family,
+            installed=bool(provider.argv and shutil.which(provider.argv[0], path=path)),
+            verified=provider.verified,
+            install=provider.install,
+        )
+        for provider in catalog.values()
+    )
+
+
+async def check_sign_in(provider: Provider, env: Mapping[str, str]) -> bool | None:
+    """What the CLI's own status command says. None when it has none, or that does not work."""
+    if not (provider.argv and provider.status_args):
+        return None
+    code, _ = await query([provider.argv[0], *provider.status_args], {**provider.env, **env})
+    return code == 0 if code in (0, 1) else None
+
+
+async def query(argv: Sequence[str], env: Mapping[str, str]) -> tuple[int | None, str]:
+    """Runs a short command for its exit code and output. The code is None if it did not start or end."""
+    try:
+        tree = await ProcessTree.start(argv, cwd=Path(Path.cwd().anchor), env=env)
+    except OSError:
+        return None, ""
+    try:
+        async with asyncio.timeout(QUERY_SECONDS):
+            tree.close_input()
+            output = b"\n".join([line async for line in tree.lines()])
+            return await tree.wait(), output.decode(errors="replace")
+    except TimeoutError:
+        return None, ""
+    finally:
+        await tree.stop()
+
+
+def _read_rows(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise Invalid(f"Cannot read {file}: {error}.") from None
+
+
+def _provider(file: Path, id: str, row: object, built_in: Provider | None) -> Provider:
+    if not isinstance(row, dict):
+        raise Invalid(f"In {file}, `{id}` must be a table: put a line such as [my-agent] above it.")
+    defaults = msgspec.structs.asdict(built_in) if built_in else {"name": id}
+    try:
+        return msgspec.convert({**defaults, **row, "id": id}, Provider)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"In {file}, provider `{id}` is not valid: {error}.") from None
