@@ -1,0 +1,55 @@
+"""Fixtures for all tests. docs/testing.md describes them."""
+
+import os
+import threading
+from unittest import mock
+
+import pytest
+
+from tests.rig.browser import running_browser
+from tests.rig.machine import Machine, registry_settings
+from tests.rig.model_server import ModelServer
+from tests.rig.postgres import running_postgres
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path_factory):
+    """Every test has one, and os.environ is its environment, so code that runs in-process is isolated too."""
+    machine = Machine(tmp_path_factory.mktemp("machine"))
+    kept = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST_", "QD_TEST_"))}
+    with mock.patch.dict(os.environ, kept | machine.env, clear=True):
+        yield machine
+    if leftovers := machine.kill_leftovers():
+        pytest.fail(f"The test left processes running: {leftovers}")
+
+
+@pytest.fixture
+def registry_env(machine):
+    """The machine's environment, plus what installers need to reach the package registries."""
+    return machine.env | registry_settings()
+
+
+@pytest.fixture
+def model_server(machine):
+    with ModelServer(log_path=machine.root / "model-requests.jsonl") as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture
+def browser(machine):
+    with running_browser(machine) as browser:
+        yield browser
