@@ -101,17 +101,22 @@ def _follow_issue(context: Context, before: Issue | None, issue: Issue) -> None:
         start_assignee(context, issue)
 
 
+def addressees(context: Context, key: str, body: str, run: str | None) -> list[str]:
+    """The agents that a comment is for. `run` wrote it, unless a person did."""
+    agents = mentioned_agents(context, body)
+    if not agents and run is None:
+        agents = [other.agent for other in open_runs(context, key) if not other.stopping][:1]
+        issue = issue_keyed(context, key)
+        if not agents and issue.status not in CLOSED and (assignee := _agent_assigned(context, issue)):
+            agents = [assignee]
+    return agents
+
+
 @comments.on_change
 def _follow_comment(context: Context, before: Comment | None, comment: Comment) -> None:
     if before or comment.kind == "notice":
         return
-    agents = mentioned_agents(context, comment.body)
-    if not agents and comment.run is None:
-        agents = [run.agent for run in open_runs(context, comment.issue) if not run.stopping][:1]
-        issue = issue_keyed(context, comment.issue)
-        if not agents and issue.status not in CLOSED and (assignee := _agent_assigned(context, issue)):
-            agents = [assignee]
-    for agent in agents:
+    for agent in addressees(context, comment.issue, comment.body, comment.run):
         if agent != comment.author:
             wake(context, comment.issue, agent, "comment", _hops_after(context, comment.run), comment.number)
 
