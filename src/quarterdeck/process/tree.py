@@ -101,7 +101,8 @@ class ProcessTree:
         await self.wait()
         self.close_input()
         await asyncio.wait([self._stderr_reader], timeout=GRACE_SECONDS)
-        self._stderr_reader.cancel()
+        # Pipes with unread output would stay open, and asyncio has no public way to close them.
+        self._process._transport.close()  # type: ignore[attr-defined]
 
     @property
     def _root(self) -> int | None:
