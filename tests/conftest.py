@@ -12,6 +12,29 @@ from tests.rig.model_server import ModelServer
 from tests.rig.postgres import running_postgres
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "postgres"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
+
+
+def _fail_if_skipped(report):
+    if report.skipped and os.environ.get("QD_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped here: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def machine(tmp_path_factory):
     """Every test has one, and os.environ is its environment, so code that runs in-process is isolated too."""

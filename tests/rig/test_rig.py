@@ -30,7 +30,6 @@ def test_a_leftover_process_is_named_and_ended(machine):
     assert process.returncode == -9
 
 
-@pytest.mark.slow
 def test_each_database_is_new(postgres, postgres_url):
     with psycopg.connect(postgres_url) as connection:
         connection.execute("CREATE TABLE only_here (id int)")
@@ -38,7 +37,6 @@ def test_each_database_is_new(postgres, postgres_url):
         assert connection.execute("SELECT to_regclass('only_here')").fetchone() == (None,)
 
 
-@pytest.mark.slow
 def test_the_browser_loads_a_local_page(browser, model_server):
     page = browser.new_page()
     page.goto(f"{model_server.url}/v1/models")

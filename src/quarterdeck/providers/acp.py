@@ -28,6 +28,7 @@ class AcpSession(RpcSession):
         super().__init__(launch, tree, emit)
         self._open_tools: dict[str, Json] = {}
         self._last_chunk = ""
+        self._is_copilot = False
         # Some agents load any id without complaint, and object only to the first prompt.
         self._resume_in_doubt = bool(launch.resume)
 
@@ -36,6 +37,7 @@ class AcpSession(RpcSession):
         agent = await self._call(
             "initialize", {"protocolVersion": 1, "clientInfo": client, "clientCapabilities": {}}
         )
+        self._is_copilot = (agent.get("agentInfo") or {}).get("name") == "Copilot"
         can = agent.get("agentCapabilities") or {}
         mcp, resume = self._launch.mcp, self._launch.resume
         place = {"cwd": str(self._launch.cwd), "mcpServers": [self._mcp_server(mcp, can)] if mcp else []}
@@ -116,7 +118,10 @@ class AcpSession(RpcSession):
             return
         match update := params["update"]:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": text}} if text:
-                self._transcript.text(text)
+                if self._is_copilot and text.startswith("Info: "):  # its own notice, not the model's words
+                    self._transcript.note(text)
+                else:
+                    self._transcript.text(text)
                 self._last_chunk = text
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": text}}:
                 if retry := RETRY_AS_THOUGHT.match(text):
@@ -134,8 +139,9 @@ class AcpSession(RpcSession):
         if id not in self._open_tools:
             if "title" not in update:
                 return  # more about a call that has ended
-            arguments = update.get("rawInput") or _tool_text(update)
-            self._transcript.tool_use(id, update.get("kind") or "other", arguments, update["title"] or "")
+            title = update["title"] or ""  # for Gemini, the only place that has the command
+            arguments = update.get("rawInput") or f"{title}\n{_tool_text(update)}".strip()
+            self._transcript.tool_use(id, update.get("kind") or "other", arguments, title)
         call = self._open_tools.setdefault(id, {})
         call.update((key, value) for key, value in update.items() if value)
         if call.get("status") in ("completed", "failed"):
