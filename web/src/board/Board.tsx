@@ -1,0 +1,61 @@
+import "./board.css";
+import { FolderGit2, SquareKanban } from "lucide-react";
+import { useMemo } from "react";
+import { useReplica } from "../sync/store";
+import { allProjects } from "../sync/views";
+import { Command } from "../ui/Copy";
+import { Empty } from "../ui/messages";
+import { TopBar } from "../ui/TopBar";
+import { useStored } from "../ui/useStored";
+import { Columns } from "./Columns";
+import { NewIssue, openNewIssue } from "./NewIssue";
+import { Proposal } from "./Proposal";
+import { ProjectPicker } from "./pickers";
+import { Readiness } from "./Readiness";
+
+export function Board() {
+  const projects = useReplica(allProjects);
+  const everyIssue = useReplica((replica) => replica.issues);
+  const [chosen, choose] = useStored<string | null>("project", null);
+  const filter = projects.some((project) => project.key === chosen) ? chosen : null;
+  const issues = useMemo(
+    () => [...everyIssue.values()].filter((issue) => !filter || issue.project === filter),
+    [everyIssue, filter],
+  );
+  const proposing = projects.find(
+    (project) => (!filter || project.key === filter) && (project.proposed_setup || project.proposed_check),
+  );
+  return (
+    <>
+      <title>Board · Quarterdeck</title>
+      <TopBar>
+        {projects.length > 1 ? (
+          <ProjectPicker offerAll value={filter} onChange={choose} />
+        ) : (
+          <span className="clipped muted">{projects[0]?.name}</span>
+        )}
+        <NewIssue project={filter} />
+      </TopBar>
+      <Readiness />
+      {proposing && <Proposal key={proposing.id} project={proposing} />}
+      <main className="fill">
+        <h1 className="unseen">Board</h1>
+        {!projects.length ? (
+          <Empty icon={FolderGit2} title="Add your first project">
+            <p>A project is a git repository that agents work on. Give its folder or its clone URL.</p>
+            <Command text="qd project add PATH" />
+          </Empty>
+        ) : !issues.length ? (
+          <Empty icon={SquareKanban} title="No issues yet">
+            <p>Describe a change and assign it to an agent. It comes back as a branch for you to review.</p>
+            <button type="button" className="button primary" onClick={openNewIssue}>
+              Write the first issue
+            </button>
+          </Empty>
+        ) : (
+          <Columns issues={issues} />
+        )}
+      </main>
+    </>
+  );
+}

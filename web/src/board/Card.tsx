@@ -1,0 +1,43 @@
+import { memo } from "react";
+import { Link } from "wouter";
+import type { Issue } from "../sync/types";
+import { changeIssue } from "./changeIssue";
+import { ActivityLine, DiffSize, Label } from "./marks";
+import { AssigneePicker } from "./pickers";
+import { PRIORITIES, PriorityIcon } from "./vocabulary";
+
+const LABELS_SHOWN = 3;
+
+export const Card = memo(function Card({ issue }: { issue: Issue }) {
+  const { key, title, priority, labels, changes } = issue;
+  return (
+    <article className="card" aria-label={key}>
+      <header>
+        <span className="key">{key}</span>
+        {priority !== "none" && (
+          <span role="img" aria-label={PRIORITIES[priority].label} title={PRIORITIES[priority].label}>
+            <PriorityIcon priority={priority} />
+          </span>
+        )}
+        {changes && <DiffSize {...changes} />}
+      </header>
+      <Link href={`/issues/${key}`} className="card-title">
+        {title}
+      </Link>
+      <ActivityLine issue={issue} />
+      {labels.length > 0 && (
+        <p className="card-labels">
+          {labels.slice(0, LABELS_SHOWN).map((label) => (
+            <Label key={label} name={label} />
+          ))}
+          {labels.length > LABELS_SHOWN && <small>+{labels.length - LABELS_SHOWN}</small>}
+        </p>
+      )}
+      <AssigneePicker
+        className="card-assignee"
+        value={issue.assignee}
+        onChange={(assignee) => changeIssue(issue, { assignee })}
+      />
+    </article>
+  );
+});

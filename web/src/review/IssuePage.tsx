@@ -1,0 +1,101 @@
+import "./issue.css";
+import { Tabs } from "@base-ui/react/tabs";
+import { ChevronRight, SearchX } from "lucide-react";
+import { lazy, Suspense, useState } from "react";
+import { Link } from "wouter";
+import { DiffSize } from "../board/marks";
+import { NewIssue } from "../board/NewIssue";
+import { Readiness } from "../board/Readiness";
+import { useReplica } from "../sync/store";
+import type { Issue } from "../sync/types";
+import { issuesByKey, runsByIssue } from "../sync/views";
+import { Boundary } from "../ui/Boundary";
+import { Empty, Loading } from "../ui/messages";
+import { TopBar } from "../ui/TopBar";
+import { useNarrow } from "../ui/useNarrow";
+import { Composer } from "./Composer";
+import { Details } from "./Details";
+import { Runs } from "./Runs";
+import { Thread } from "./Thread";
+import { WorkBar } from "./WorkBar";
+
+const Diff = lazy(() => import("./Diff"));
+
+type Tab = "thread" | "transcript" | "changes";
+
+export function IssuePage({ issueKey }: { issueKey: string }) {
+  const issue = useReplica((replica) => issuesByKey(replica).get(issueKey));
+  return (
+    <>
+      <title>{`${issueKey} ${issue?.title ?? ""} · Quarterdeck`}</title>
+      <TopBar>
+        <nav aria-label="Breadcrumb">
+          <Link href="/">Board</Link>
+          <ChevronRight />
+          <span className="clipped">{issueKey}</span>
+        </nav>
+        <NewIssue project={issue?.project ?? null} />
+      </TopBar>
+      <Readiness />
+      <main className="fill">
+        {issue ? (
+          <Panes issue={issue} />
+        ) : (
+          <Empty icon={SearchX} title={`There is no issue ${issueKey}`}>
+            <Link href="/" className="button">
+              Back to the board
+            </Link>
+          </Empty>
+        )}
+      </main>
+    </>
+  );
+}
+
+/** The conversation beside the agent's work, or on a phone, each under a tab. */
+function Panes({ issue }: { issue: Issue }) {
+  const runs = useReplica((replica) => runsByIssue(replica).get(issue.key));
+  const narrow = useNarrow();
+  const [chosen, choose] = useState<Tab>("thread");
+  const tab = chosen === "thread" && !narrow ? "transcript" : chosen;
+
+  const conversation = (
+    <div className="conversation">
+      <div className="conversation-scroll">
+        <Details issue={issue} />
+        <Thread issueKey={issue.key} />
+      </div>
+      <Composer issue={issue} />
+    </div>
+  );
+  return (
+    <div className="panes">
+      {!(narrow && runs) && conversation}
+      {runs && (
+        <Tabs.Root className="work" value={tab} onValueChange={choose}>
+          <WorkBar issue={issue} runs={runs} />
+          <Tabs.List className="tabs">
+            {narrow && <Tabs.Tab value="thread">Issue</Tabs.Tab>}
+            <Tabs.Tab value="transcript">Transcript</Tabs.Tab>
+            <Tabs.Tab value="changes">Changes {issue.changes && <DiffSize {...issue.changes} />}</Tabs.Tab>
+          </Tabs.List>
+          {narrow && (
+            <Tabs.Panel value="thread" className="fill">
+              {conversation}
+            </Tabs.Panel>
+          )}
+          <Tabs.Panel value="transcript" className="fill">
+            <Runs key={runs.length} runs={runs} />
+          </Tabs.Panel>
+          <Tabs.Panel value="changes" className="fill">
+            <Boundary>
+              <Suspense fallback={<Loading what="the changes" />}>
+                <Diff issue={issue} />
+              </Suspense>
+            </Boundary>
+          </Tabs.Panel>
+        </Tabs.Root>
+      )}
+    </div>
+  );
+}

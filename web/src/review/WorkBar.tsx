@@ -1,0 +1,69 @@
+import { GitBranch, RotateCw, Square, TriangleAlert } from "lucide-react";
+import { isOpen } from "../board/activity";
+import { crew } from "../board/crew";
+import { ActivityLine } from "../board/marks";
+import { write } from "../sync/api";
+import { useReplica } from "../sync/store";
+import type { Issue, Run } from "../sync/types";
+import { CopyButton } from "../ui/Copy";
+import { plural } from "../ui/format";
+import { Banner } from "../ui/messages";
+import { toastProblem } from "../ui/Toasts";
+
+const FILES_NAMED = 5;
+
+/** The issue's branch, what is happening to it, and the buttons that stop or restart that. */
+export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
+  const { key, branch, changes } = issue;
+  const assignee = useReplica((replica) => crew(replica).get(issue.assignee ?? ""));
+  const open = runs.filter(isOpen);
+  const unfinished = !open.length && runs.at(-1)?.state !== "succeeded";
+  const uncommitted = changes?.builds_on_uncommitted ?? [];
+  return (
+    <>
+      <div className="work-bar">
+        <p className="branch">
+          <GitBranch />
+          {branch && changes ? (
+            <>
+              <code>{branch}</code>
+              <CopyButton text={branch} />
+              <small>{plural(changes.commits, "commit")}</small>
+            </>
+          ) : (
+            <span className="muted">No branch yet</span>
+          )}
+        </p>
+        <ActivityLine issue={issue} />
+        {open.length > 0 && (
+          <button
+            type="button"
+            className="button"
+            disabled={open.every((run) => run.stopping)}
+            onClick={() => write("cancel_runs", { key }).catch(toastProblem)}
+          >
+            <Square /> Stop
+          </button>
+        )}
+        {unfinished && assignee?.kind === "agent" && (
+          <button
+            type="button"
+            className="button"
+            onClick={() => write("assign_issue", { key, assignee: assignee.name }).catch(toastProblem)}
+          >
+            <RotateCw /> Try again
+          </button>
+        )}
+      </div>
+      {uncommitted.length > 0 && (
+        <Banner icon={TriangleAlert} tone="warning">
+          <strong>This branch builds on work that you have not committed,</strong> in{" "}
+          {uncommitted.slice(0, FILES_NAMED).join(", ")}
+          {uncommitted.length > FILES_NAMED && ` and ${uncommitted.length - FILES_NAMED} more`}. The branch
+          holds that work too, so commit yours before you merge or push it. The diff shows only the agent's
+          part.
+        </Banner>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+import { Combobox } from "@base-ui/react/combobox";
+import { Check } from "lucide-react";
+import { type ReactNode, useState } from "react";
+
+export type Option<Value extends string> = {
+  value: Value;
+  label: string;
+  icon?: ReactNode;
+  hint?: string;
+  group?: string;
+};
+
+type Props<Value extends string> = {
+  /** What is being picked, such as "Status". */
+  name: string;
+  /** The present choice in words. */
+  current: string;
+  selected: readonly Value[];
+  /** Called only while the list is open, with what the user has typed. */
+  options: (query: string) => Option<Value>[];
+  onPick: (value: Value) => void;
+  multiple?: boolean;
+  className?: string;
+  children: ReactNode;
+};
+
+/** A button that opens a list to search and pick from. */
+export function Picker<Value extends string>(props: Props<Value>) {
+  const { name, current, selected, options, onPick, multiple, className = "chip", children } = props;
+  const [open, setOpen] = useState(false);
+  const [query, setQuery] = useState("");
+  const { contains } = Combobox.useFilter();
+  const typed = query.trim();
+  const matches = open ? options(typed).filter((o) => contains(`${o.label} ${o.hint ?? ""}`, typed)) : [];
+  return (
+    <Combobox.Root
+      multiple={multiple}
+      value={multiple ? [...selected] : (selected[0] ?? null)}
+      items={matches.map((option) => option.value)}
+      filter={null}
+      autoHighlight
+      open={open}
+      onOpenChange={setOpen}
+      inputValue={query}
+      onInputValueChange={setQuery}
+    >
+      <Combobox.Trigger
+        className={className}
+        aria-label={`${name}: ${current}`}
+        title={`${name}: ${current}`}
+      >
+        {children}
+      </Combobox.Trigger>
+      <Combobox.Portal>
+        <Combobox.Positioner className="floating" align="start" sideOffset={4} collisionPadding={8}>
+          <Combobox.Popup className="picker" aria-label={name}>
+            <Combobox.Input placeholder={`${name}…`} aria-label={`Search: ${name}`} />
+            <Combobox.Empty>
+              <p>{typed ? "Nothing matches." : "Type to add one."}</p>
+            </Combobox.Empty>
+            <Combobox.List>
+              {[...Map.groupBy(matches, (option) => option.group ?? "")].map(([group, members]) => (
+                <Combobox.Group key={group}>
+                  {group && <Combobox.GroupLabel className="picker-group">{group}</Combobox.GroupLabel>}
+                  {members.map(({ value, label, icon, hint }) => (
+                    <Combobox.Item key={value} value={value} onClick={() => onPick(value)}>
+                      {icon}
+                      <span className="clipped">{label}</span>
+                      <small className="clipped">{hint}</small>
+                      <Combobox.ItemIndicator render={<Check />} />
+                    </Combobox.Item>
+                  ))}
+                </Combobox.Group>
+              ))}
+            </Combobox.List>
+          </Combobox.Popup>
+        </Combobox.Positioner>
+      </Combobox.Portal>
+    </Combobox.Root>
+  );
+}

@@ -1,0 +1,24 @@
+import MarkdownIt from "markdown-it";
+
+// With `html` off, tags in the source stay text.
+const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
+const { escapeHtml } = parser.utils;
+const LINK_ATTRIBUTES = 'target="_blank" rel="noopener noreferrer"';
+
+parser.validateLink = (address) => /^(https?:\/\/|mailto:|\/issues\/)/i.test(address);
+// Otherwise a file name such as setup.py would become a link.
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+
+function openLink(address: unknown): string {
+  return `<a href="${escapeHtml(String(address))}" ${LINK_ATTRIBUTES}>`;
+}
+
+parser.renderer.rules.link_open = (tokens, index) => openLink(tokens[index]?.attrGet("href"));
+
+// Fetching an image would tell its host who reads the issue, so it becomes a link.
+parser.renderer.rules.image = (tokens, index) =>
+  `${openLink(tokens[index]?.attrGet("src"))}Image: ${escapeHtml(tokens[index]?.content || "untitled")}</a>`;
+
+export function renderMarkdown(source: string): string {
+  return parser.render(source);
+}

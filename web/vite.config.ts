@@ -1,0 +1,13 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react()],
+  build: {
+    outDir: "../src/quarterdeck/hub/static",
+    emptyOutDir: true,
+    // The hub's content security policy refuses fonts in data: addresses.
+    assetsInlineLimit: 0,
+    license: { fileName: "assets/licenses.md" },
+  },
+});
