@@ -91,7 +91,7 @@ export function LabelsPicker({ value, onChange }: Field<string[]>) {
     const fresh = typed && !known.includes(typed);
     return [
       ...known.map((label) => ({ value: label, label, icon: <Tag /> })),
-      ...(fresh ? [{ value: typed, label: typed, icon: <Plus />, hint: "new label" }] : []),
+      ...(fresh ? [{ value: typed, label: `Add “${typed}”`, icon: <Plus /> }] : []),
     ];
   }
   function toggle(label: string) {

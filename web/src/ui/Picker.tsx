@@ -31,12 +31,20 @@ export function Picker<Value extends string>(props: Props<Value>) {
   const [query, setQuery] = useState("");
   const { contains } = Combobox.useFilter();
   const typed = query.trim();
-  const matches = open ? options(typed).filter((o) => contains(`${o.label} ${o.hint ?? ""}`, typed)) : [];
+  // Enter takes the first match, so a whole name beats part of one, and that beats a hint.
+  const closeness = ({ label, hint = "" }: Option<Value>) =>
+    [label.toLowerCase() === typed.toLowerCase(), contains(label, typed), contains(hint, typed)].indexOf(
+      true,
+    );
+  const matches = (open ? options(typed) : [])
+    .filter((option) => closeness(option) >= 0)
+    .sort((a, b) => closeness(a) - closeness(b));
+  const groups = [...Map.groupBy(matches, (option) => option.group ?? "")];
   return (
     <Combobox.Root
       multiple={multiple}
       value={multiple ? [...selected] : (selected[0] ?? null)}
-      items={matches.map((option) => option.value)}
+      items={groups.flatMap(([, members]) => members.map((option) => option.value))}
       filter={null}
       autoHighlight
       open={open}
@@ -59,7 +67,7 @@ export function Picker<Value extends string>(props: Props<Value>) {
               <p>{typed ? "Nothing matches." : "Type to add one."}</p>
             </Combobox.Empty>
             <Combobox.List>
-              {[...Map.groupBy(matches, (option) => option.group ?? "")].map(([group, members]) => (
+              {groups.map(([group, members]) => (
                 <Combobox.Group key={group}>
                   {group && <Combobox.GroupLabel className="picker-group">{group}</Combobox.GroupLabel>}
                   {members.map(({ value, label, icon, hint }) => (

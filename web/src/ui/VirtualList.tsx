@@ -2,7 +2,11 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
 import { type ReactNode, useCallback, useLayoutEffect, useRef, useState } from "react";
 
-const NEAR_END_PIXELS = 40;
+const NEAR_END_PIXELS = 24;
+
+function isNearEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): boolean {
+  return scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS;
+}
 
 type Props<Row> = {
   label: string;
@@ -19,7 +23,7 @@ type Props<Row> = {
 export function VirtualList<Row extends { id: string | number }>(props: Props<Row>) {
   const { label, className, rows, rowHeight, followEnd = false, children } = props;
   const scroller = useRef<HTMLElement>(null);
-  const lastTop = useRef(0);
+  const topAtEnd = useRef(0);
   const [following, setFollowing] = useState(followEnd);
   const list = useVirtualizer({
     count: rows.length,
@@ -31,17 +35,22 @@ export function VirtualList<Row extends { id: string | number }>(props: Props<Ro
   });
   const height = list.getTotalSize();
 
+  // Growing rows also move the end away, so only a move upwards means that the reader has left it.
   useLayoutEffect(() => {
-    if (!following || !scroller.current) return;
-    scroller.current.scrollTop = height;
-    lastTop.current = scroller.current.scrollTop;
+    const element = scroller.current;
+    if (!following || !element || (!isNearEnd(element) && element.scrollTop < topAtEnd.current)) return;
+    element.scrollTop = height;
+    topAtEnd.current = element.scrollTop;
   }, [following, height]);
 
-  // Growing rows also move the end away, so only a move upwards means that the reader has left it.
-  function noticeReader({ scrollTop, scrollHeight, clientHeight }: HTMLElement) {
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS) setFollowing(true);
-    else if (scrollTop < lastTop.current) setFollowing(false);
-    lastTop.current = scrollTop;
+  function follow() {
+    topAtEnd.current = scroller.current?.scrollTop ?? 0;
+    setFollowing(true);
+  }
+
+  function noticeReader(element: HTMLElement) {
+    if (isNearEnd(element)) follow();
+    else if (element.scrollTop < topAtEnd.current) setFollowing(false);
   }
 
   return (
@@ -61,7 +70,7 @@ export function VirtualList<Row extends { id: string | number }>(props: Props<Ro
         </div>
       </section>
       {followEnd && !following && (
-        <button type="button" className="button" onClick={() => setFollowing(true)}>
+        <button type="button" className="button" onClick={follow}>
           <ArrowDown /> Jump to the end
         </button>
       )}
