@@ -29,7 +29,7 @@ export function Readiness() {
     <Banner icon={Bot}>
       <p>
         <strong>No agent is ready.</strong>{" "}
-        <Sentence text="Install one of these, sign in to it, and start `qd up` again. To look around first, try `qd up --demo`." />
+        <Sentence text="Install one of these and sign in to it, and it joins the board. To look around first, try `qd up --demo`." />
       </p>
       <dl className="pairs">
         {providers.map(({ name, install }) => (

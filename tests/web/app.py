@@ -1,0 +1,50 @@
+"""A running Quarterdeck with a browser tab, and shortcuts for setting a scene."""
+
+from contextlib import contextmanager
+from functools import cached_property
+
+import psutil
+
+from tests.rig.crew import Crew
+
+
+class App(Crew):
+    """Its project has the key APP."""
+
+    def __init__(self, machine, page):
+        super().__init__(machine, machine.repository("app"))
+        self.page = page
+
+    @cached_property
+    def api(self):
+        return self.http()
+
+    def call(self, operation, /, **fields):
+        response = self.api.post(f"/api/{operation}", json=fields)
+        assert response.is_success, response.text
+        return response.json()
+
+    def file_issue(self, title="A task", **fields):
+        return self.call("create_issue", title=title, **fields)["key"]
+
+    def link_to(self, path):
+        return f"{self.url}{path}#sign-in={self.call('create_sign_in_code')['code']}"
+
+    def open(self, path):
+        self.page.goto(self.link_to(path))
+        return self.page
+
+    def open_issue(self, body, **fields):
+        return self.open(f"/issues/{self.file_issue(body=body, **fields)}")
+
+    @contextmanager
+    def without(self, part):
+        """Kills the "hub" or the "runner", and keeps `qd up` from restarting it until the block ends."""
+        status = self.json("status")
+        supervisor = psutil.Process(self.supervisor.pid)
+        supervisor.suspend()
+        try:
+            psutil.Process((status["hub"] if part == "hub" else status["runners"][0])["pid"]).kill()
+            yield
+        finally:
+            supervisor.resume()
