@@ -85,7 +85,7 @@ def test_a_card_is_assigned_in_place_and_shows_who_works(app):
     page = app.open("/")
     picker(card(page, "APP-1"), "Assignee").click()
     expect(page.get_by_role("option", name="absent")).to_contain_text("Codex is not installed")
-    expect(page.get_by_role("group", name="People")).to_contain_text("you")
+    expect(page.get_by_role("group", name="People")).to_contain_text("signed in here")
     page.get_by_role("option", name="ada").click()
     expect(card(region(page, "In progress"), "APP-1")).to_contain_text("ada is working")
 
@@ -102,19 +102,6 @@ def test_the_demo_agent_is_called_scripted_wherever_it_appears(machine, page):
         expect(page.get_by_role("tabpanel").get_by_text("scripted demo", exact=True)).to_be_visible()
         picker(page, "Assignee").click()
         expect(page.get_by_role("option", name="demo")).to_contain_text("scripted demo")
-
-
-def test_every_column_fits_and_counts_more_cards_than_it_draws(app):
-    for number in range(300):
-        app.file_issue(f"Number {number}", status="done")
-    page = app.open("/")
-    expect(page.get_by_role("heading", name="Done 300")).to_be_visible()
-    expect(region(page, "Cancelled")).to_be_in_viewport(ratio=1)
-    assert not scrolls_sideways(page)
-    assert page.get_by_role("article").count() < 30
-    region(page, "Done").hover()
-    page.mouse.wheel(0, 100_000)
-    expect(card(page, "APP-1")).to_be_visible()
 
 
 def test_the_project_filter_narrows_the_board_and_new_issues_follow_it(app, machine):

@@ -122,6 +122,14 @@ def test_a_long_transcript_follows_its_end_until_the_reader_scrolls_up(app, mach
     expect(transcript.get_by_text("Finished.")).to_be_in_viewport()
 
 
+def test_a_very_long_comment_is_shown_whole_on_request(app):
+    page = app.open_issue("For nobody")
+    comment(page, "Many words. " * 1000 + "The last ones.")
+    expect(comments(page, "comment")).not_to_contain_text("The last ones.")
+    button(page, "Show the whole comment").click()
+    expect(comments(page, "comment")).to_contain_text("The last ones.")
+
+
 def test_hostile_markdown_stays_text(app):
     hostile = (
         "<script>document.title = 'taken'</script> <img src=/taken onerror=\"document.title = 'taken'\"> "

@@ -68,7 +68,7 @@ function Heading({ status, issues = [] }: ColumnProps) {
 
 function Cards({ status, issues = [] }: ColumnProps) {
   return (
-    <VirtualList label={STATUSES[status].label} className="cards" rows={issues} rowHeight={112}>
+    <VirtualList label={STATUSES[status].label} className="cards" rows={issues} rowHeight={() => 112}>
       {(issue) => <Card issue={issue} />}
     </VirtualList>
   );

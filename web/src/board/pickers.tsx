@@ -58,7 +58,7 @@ export function AssigneePicker({
         value: name,
         label: name,
         icon: <Avatar name={name} />,
-        hint: name === me ? "you" : description,
+        hint: name === me ? "signed in here" : description,
         group: kind === "agent" ? "Agents, who start at once" : "People",
       })),
     { value: NONE, label: "Nobody", icon: <Avatar name={null} /> },

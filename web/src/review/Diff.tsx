@@ -74,7 +74,7 @@ function Files({ files }: { files: DiffFile[] }) {
           {allFolded ? "Unfold all" : "Fold all"}
         </button>
       </div>
-      <VirtualList label="Changes" className="diff" rows={rows} rowHeight={20}>
+      <VirtualList label="Changes" className="diff" rows={rows} rowHeight={() => 20}>
         {(row) =>
           row.type === "file" ? (
             <FileRow file={row} open={isUnfolded(row, chosen)} onToggle={(open) => choose([row.id], open)} />

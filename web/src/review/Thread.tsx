@@ -1,5 +1,5 @@
 import { Info } from "lucide-react";
-import { memo, useEffect, useRef } from "react";
+import { memo, useEffect, useRef, useState } from "react";
 import { MemberName } from "../board/Member";
 import { useReplica, useSession } from "../sync/store";
 import type { Comment } from "../sync/types";
@@ -7,6 +7,7 @@ import { commentsByIssue } from "../sync/views";
 import { Markdown } from "../ui/Markdown";
 import { Time } from "../ui/Time";
 
+const SHOWN_CHARACTERS = 8000;
 const VERBS = { comment: "", question: "asks", answer: "answered", notice: "" };
 
 export function Thread({ issueKey }: { issueKey: string }) {
@@ -39,6 +40,7 @@ function useShowingNews(newest: Comment | undefined) {
 
 const Entry = memo(function Entry({ comment }: { comment: Comment }) {
   const { kind, author, body, created_at } = comment;
+  const [whole, showWhole] = useState(body.length <= SHOWN_CHARACTERS);
   return (
     <article className="comment" data-kind={kind}>
       <header>
@@ -52,7 +54,12 @@ const Entry = memo(function Entry({ comment }: { comment: Comment }) {
         <span className="verb">{VERBS[kind]}</span>
         <Time at={created_at} />
       </header>
-      <Markdown source={body} />
+      <Markdown source={whole ? body : `${body.slice(0, SHOWN_CHARACTERS)}…`} />
+      {!whole && (
+        <button type="button" className="button" onClick={() => showWhole(true)}>
+          Show the whole comment
+        </button>
+      )}
     </article>
   );
 });

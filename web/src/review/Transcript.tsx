@@ -21,7 +21,7 @@ export function Transcript({ run }: { run: Run }) {
   }
   if (!rows.length) return <Loading what="the transcript" />;
   return (
-    <VirtualList label="Transcript" className="transcript" rows={rows} rowHeight={32} followEnd>
+    <VirtualList label="Transcript" className="transcript" rows={rows} rowHeight={guessHeight} followEnd>
       {(row) => (
         <TranscriptRow
           row={row}
@@ -31,6 +31,10 @@ export function Transcript({ run }: { run: Run }) {
       )}
     </VirtualList>
   );
+}
+
+function guessHeight(row: Row): number {
+  return 28 + (row.type === "text" ? row.text.length / 2 : 0);
 }
 
 function useRows({ id, state, attempt }: Run): Row[] {

@@ -66,13 +66,13 @@ export function TranscriptRow({ row, ...folding }: { row: Row } & Folding) {
     case "note":
       return (
         <Remark icon={Info} kind="note">
-          <Sentence text={stripAnsi(row.text)} />
+          <Sentence text={row.text} />
         </Remark>
       );
     case "outcome":
       return (
         <Remark icon={RUN_STATES[row.state].icon} kind={row.state}>
-          <strong>{RUN_STATES[row.state].label}.</strong> <Sentence text={stripAnsi(row.message ?? "")} />
+          <strong>{RUN_STATES[row.state].label}.</strong> <Sentence text={row.message ?? ""} />
         </Remark>
       );
   }

@@ -13,7 +13,7 @@ type Props<Row> = {
   className: string;
   rows: readonly Row[];
   /** A guess; each row is measured once it is drawn. */
-  rowHeight: number;
+  rowHeight: (row: Row) => number;
   /** Starts at the end and stays there as rows arrive, unless the reader has scrolled up. */
   followEnd?: boolean;
   children: (row: Row) => ReactNode;
@@ -29,7 +29,7 @@ export function VirtualList<Row extends { id: string | number }>(props: Props<Ro
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.id ?? index, [rows]),
-    estimateSize: () => rowHeight,
+    estimateSize: (index) => rowHeight(rows[index] as Row),
     overscan: 4,
     useFlushSync: false,
   });

@@ -1,9 +1,10 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import stripAnsi from "strip-ansi";
 
 /** Plain text in which `backticks` mark commands, as in the hub's sentences. */
 export function Sentence({ text }: { text: string }) {
-  const pieces = text.split(/`([^`]+)`/);
+  const pieces = stripAnsi(text).split(/`([^`]+)`/);
   // biome-ignore lint/suspicious/noArrayIndexKey: the pieces of a sentence have no identity but their place
   return pieces.map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
 }
