@@ -1,0 +1,37 @@
+"""Captures a working tree, uncommitted work included, as git objects."""
+
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from quarterdeck.git.command import Git
+from quarterdeck.git.repository import Repository
+
+_LEFT_OUT = re.compile(
+    r"^\w+: (?:unable to index file|adding embedded git repository:|could not open directory)"
+    r" '?(.+?)'?(?:: Permission denied)?$",
+    re.M,
+)
+
+
+class Snapshot(NamedTuple):
+    tree: str
+    left_out: list[str]
+    """Paths that could not be read, and other repositories inside this one."""
+
+
+async def snapshot(git: Git) -> Snapshot:
+    """Updates the index that `git` uses, so that must be one of ours."""
+    added = await git.run("add", "--all", "--sparse", "--ignore-errors", ok=(0, 1))
+    return Snapshot(await git.text("write-tree"), _LEFT_OUT.findall(added.stderr))
+
+
+async def snapshot_of(repository: Repository, objects: Path, scratch_index: Path) -> Snapshot:
+    """Writes nothing into the repository. New objects go to `objects`, which must borrow from its own."""
+    scratch_index.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        # With its time, by which git tells which files it must read again.
+        shutil.copy2(repository.git_dir / "index", scratch_index)
+    return await snapshot(repository.git.using(GIT_INDEX_FILE=scratch_index, GIT_OBJECT_DIRECTORY=objects))

@@ -1,0 +1,177 @@
+"""One repository's part of a checkout: the project's own, or a submodule's.
+
+The runner never works through the `.git` folder that the agent sees and can change. It uses the user's git
+folder for settings and refs, with an index and an object folder of its own.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from quarterdeck.git.branch import Branch, Refs, Task, find_branch, free_name, read_refs
+from quarterdeck.git.command import Git, together
+from quarterdeck.git.objects import GITLINK, Commit, Merge, Objects, address
+from quarterdeck.git.replay import Carried, carry, uncommitted_work
+from quarterdeck.git.repository import Repository
+from quarterdeck.git.snapshot import snapshot_of
+from quarterdeck.process.files import remove
+
+# What decides how files on disk become blobs. Remotes are left out, so a stray push has nowhere to go.
+_SHARED_SETTINGS = (
+    r"^(filter\.|extensions\.objectformat"
+    r"|core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile|attributesfile)$)"
+)
+_SHARED_FILES = ("shallow", "info/exclude", "info/attributes")
+_SHARED_REFS = ("refs/heads/", "refs/tags/", "refs/remotes/")
+_WHOLE_TREE = (
+    *("core.sparseCheckout=false", "index.sparse=false", "core.ignoreStat=false", "core.fsmonitor=false"),
+    *("core.untrackedCache=false", "submodule.recurse=false", "lfs.skipDownloadErrors=true"),
+)
+
+
+class Opening(Struct, frozen=True):
+    """What the agent started from. Delivery needs it, so it is kept on disk."""
+
+    head: Commit
+    """The user's."""
+    present: Commit
+    """The user's uncommitted work on top of their HEAD, or that HEAD itself."""
+    branch: Branch | None
+    carried: list[Commit]
+    start: Commit
+    """The agent's HEAD: the carried commits on top of `present`."""
+    files: str
+    """The tree on disk. It differs from the start's only by conflicts."""
+    conflicts: list[str]
+    left_out: list[str]
+
+
+class Worktree:
+    def __init__(self, repository: Repository, folder: Path, state: Path) -> None:
+        self.repository = repository
+        self.folder = folder
+        self.state = state
+        self.git = Git(folder).using(
+            *_WHOLE_TREE,
+            GIT_DIR=repository.git_dir,
+            GIT_WORK_TREE=folder,
+            GIT_INDEX_FILE=state / "index",
+            GIT_OBJECT_DIRECTORY=state / "objects",
+        )
+        self.objects = Objects(self.git, state / "scratch-index")
+        self._refs: Refs = {}
+        self._settings: list[str] = []
+
+    async def open(self, task: Task, pinned: str | None = None) -> Opening:
+        """Fills the folder with what the user has now, and the issue's commits on top.
+        `pinned` is the commit that the superproject wants, if this is a submodule."""
+        self.prepare()
+        snapshot, (head, branch) = await together(
+            snapshot_of(self.repository, self.state / "objects", self.state / "user-index"),
+            self._look_around(task),
+        )
+        tree = snapshot.tree
+        if pinned and pinned != head.id and not branch:  # an earlier run chose another commit
+            head = await self.objects.commit(pinned)
+            tree = head.tree
+        carried = (
+            await carry(self.objects, branch.tip, branch.base, head, tree)
+            if branch
+            else Carried([], Merge(tree))
+        )
+        present, _ = await together(uncommitted_work(self.objects, head, tree), self.fill(carried.files.tree))
+        start = await self.objects.chain(present, carried.commits)
+        conflicts = sorted(carried.files.conflicts)
+        return Opening(
+            head, present, branch, carried.commits, start, carried.files.tree, conflicts, snapshot.left_out
+        )
+
+    async def fill(self, tree: str) -> None:
+        """Writes only what differs, and also restores what was changed or deleted on disk."""
+        await self.git.using("checkout.workers=0").run("read-tree", "--reset", "-u", tree)
+
+    async def reset(self) -> None:
+        """Back to the user's last commit, with no trace of a run in the tracked files."""
+        remove(self.folder / ".git")
+        remove(self.state / "objects")
+        self.prepare()
+        await self.fill((await self.objects.commit((await read_refs(self.git)).get("HEAD"))).tree)
+
+    async def clean(self, keep: Iterable[str] = ()) -> None:
+        await self.git.run("clean", "-ffdxq", *(f"--exclude={_pattern(path)}" for path in keep))
+
+    async def untracked(self, *options: str) -> list[str]:
+        return await self.git.fields("ls-files", "-z", "--others", *options)
+
+    async def gitlinks(self) -> dict[str, str]:
+        """The commit of each submodule, by path."""
+        listing = (await self.git.run("ls-files", "-z", "--stage")).stdout
+        found = re.findall(rb"\0%s (\w+) \d\t([^\0]+)" % GITLINK.encode(), b"\0" + listing)
+        return {os.fsdecode(path): commit.decode() for commit, path in found}
+
+    def prepare(self, *also: Path) -> None:
+        """Lets our git calls see the user's objects, and those in the given folders."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for lock in self.state.glob("*.lock"):  # from a git that was killed
+            lock.unlink()
+        _write_alternates(self.state / "objects", self.repository.common_dir / "objects", *also)
+
+    def create_git_folder(self, task: Task, opening: Opening, ignored: Iterable[str] = ()) -> None:
+        """Gives the agent a clone of its own. Written directly, because this is on the way to every start."""
+        git = self.folder / ".git"
+        remove(git)
+        branch = f"refs/heads/{opening.branch.name if opening.branch else free_name(self._refs, task)}"
+        _write_alternates(git / "objects", self.state / "objects", self.repository.common_dir / "objects")
+        (git / "info").mkdir()
+        (git / branch).parent.mkdir(parents=True)
+        (git / "HEAD").write_text(f"ref: {branch}\n")
+        if opening.start.id:
+            (git / branch).write_text(f"{opening.start.id}\n")
+        shared = (f"{commit} {ref}\n" for ref, commit in self._refs.items() if ref.startswith(_SHARED_REFS))
+        (git / "packed-refs").write_bytes(os.fsencode("".join(shared)))
+        own = [
+            *("core.repositoryformatversion\n1", "commit.gpgsign\nfalse", "tag.gpgsign\nfalse", "gc.auto\n0"),
+            *(f"user.name\n{task.agent}", f"user.email\n{address(task.agent)}"),
+        ]
+        (git / "config").write_bytes(os.fsencode("".join(map(_config_entry, self._settings + own))))
+        for name in _SHARED_FILES:
+            with suppress(FileNotFoundError):
+                shutil.copyfile(self.repository.common_dir / name, git / name)
+        with (git / "info/exclude").open("ab") as exclude:
+            exclude.write(os.fsencode("\n".join(["", *map(_pattern, ignored), ""])))
+        shutil.copy2(self.state / "index", git / "index")
+
+    async def _look_around(self, task: Task) -> tuple[Commit, Branch | None]:
+        self._refs = await read_refs(self.git)
+        head = await self.objects.commit(self._refs.get("HEAD"))
+        asked = ("--local", "--includes", "-z", "--get-regexp", _SHARED_SETTINGS)
+        self._settings = await self.git.fields("config", *asked, ok=(0, 1))
+        return head, await find_branch(self.git, self._refs, task)
+
+
+def _write_alternates(objects: Path, *sources: Path) -> None:
+    (objects / "info").mkdir(parents=True, exist_ok=True)
+    (objects / "info/alternates").write_bytes(b"".join(os.fsencode(source) + b"\n" for source in sources))
+
+
+def _pattern(path: str) -> str:
+    """An ignore pattern for exactly this path."""
+    return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")
+
+
+def _config_entry(setting: str) -> str:
+    """From the `name\\nvalue` that `git config -z` prints."""
+    name, has_value, value = setting.partition("\n")
+    section, _, rest = name.partition(".")
+    subsection, _, key = rest.rpartition(".")
+    header = f"[{section} {_quoted(subsection)}]" if subsection else f"[{section}]"
+    return f"{header}\n\t{key} = {_quoted(value) if has_value else 'true'}\n"
+
+
+def _quoted(value: str) -> str:
+    return '"' + re.sub(r'(["\\])', r"\\\1", value).replace("\n", "\\n") + '"'
