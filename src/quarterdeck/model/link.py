@@ -55,6 +55,13 @@ class Hello(Tagged, frozen=True):
 class Heartbeat(Tagged, frozen=True):
     """Renews the leases of the runner's runs."""
 
+    providers: tuple[ProviderStatus, ...]
+    """So that a CLI that was installed a moment ago gets its agent."""
+
+
+class Drain(Tagged, frozen=True):
+    """The runner is about to stop, and wants no more runs."""
+
 
 class Report(Tagged, frozen=True):
     """Events in order. Those that the hub already has are skipped, so sending again is safe."""
@@ -80,7 +87,7 @@ class Finish(Tagged, frozen=True):
     """Things that a person should know about the delivery."""
 
 
-FromRunner = Hello | Heartbeat | Report | Finish
+FromRunner = Hello | Heartbeat | Drain | Report | Finish
 
 # From the hub.
 

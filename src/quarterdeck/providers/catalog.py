@@ -53,6 +53,7 @@ def statuses(catalog: Mapping[str, Provider], path: str | None = None) -> tuple[
             installed=bool(provider.argv and shutil.which(provider.argv[0], path=path)),
             verified=provider.verified,
             install=provider.install,
+            needs_command=not provider.argv,
         )
         for provider in catalog.values()
     )

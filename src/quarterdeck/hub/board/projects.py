@@ -93,6 +93,12 @@ class NameProject(Input, frozen=True):
     key: Name
 
 
+@reads(Grant.READ)
+def show_project(context: Context, args: NameProject) -> Project:
+    """One project, with its commands."""
+    return project_keyed(context, args.key)
+
+
 @writes(Grant.MANAGE)
 def remove_project(context: Context, args: NameProject) -> None:
     """Removes a project that has no issues. The repository is not touched."""

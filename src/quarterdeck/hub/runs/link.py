@@ -19,6 +19,7 @@ from quarterdeck.hub.runs.tables import runs
 from quarterdeck.model.errors import Conflict
 from quarterdeck.model.link import (
     Claim,
+    Drain,
     Finish,
     FromHub,
     FromRunner,
@@ -77,9 +78,12 @@ class Link:
         for message in messages:
             await self._socket.send_bytes(msgspec.json.encode(message))
 
-    def _greet(self, context: Context) -> list[FromHub]:
+    def _check_in(self, context: Context) -> None:
         runners.arrive(context, self._hello)
         queue.renew_leases(context, self._hello.name)
+
+    def _greet(self, context: Context) -> list[FromHub]:
+        self._check_in(context)
         held = {queue.claim_of(run): run for run in queue.held_by(context, self._hello.name)}
         for claim, run in held.items():
             if claim not in self._hello.holding:
@@ -135,5 +139,8 @@ class Link:
         elif isinstance(message, Finish):
             await self._write(lambda context: queue.finish(context, name, message))
             await self._send([Settled(message.claim)])
+        elif isinstance(message, Drain):
+            self._hello = msgspec.structs.replace(self._hello, slots=0)
         else:
-            await self._write(lambda context: queue.renew_leases(context, name))
+            self._hello = msgspec.structs.replace(self._hello, providers=message.providers)
+            await self._write(self._check_in)

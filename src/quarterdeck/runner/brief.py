@@ -1,0 +1,91 @@
+"""What an agent is told. All of it goes into prompts; nothing is written into the repository."""
+
+import hashlib
+from collections.abc import Iterable
+
+from quarterdeck.model.link import Start
+from quarterdeck.model.records import Comment, Issue
+
+THREAD_CHARACTERS = 250_000
+
+RULES = """\
+You are {agent}, a member of a crew on the Quarterdeck board, working on issue {key} of {project}.
+
+How this works:
+- The current folder is your own checkout. Work only in it.
+- Commit as you go, on the branch that is checked out. What you leave uncommitted is committed for you, and
+  all of it reaches a person as a branch to review. Do not push, switch branches or rewrite earlier commits.
+- A commit named "The user's uncommitted work", if there is one, is theirs. Build on it and leave it as it is.
+- Nobody is watching your terminal. Your last message is posted on the issue, so end by saying what you did,
+  how you checked it and what is left.
+- The board is open to you through the `quarterdeck` MCP tools, or the same through `qd` in your shell:
+  - read: `show_issue`, `list_issues`, or `qd issue show {key}`
+  - post progress on longer work: `add_comment`, or `qd issue comment {key} TEXT`
+  - ask a person what you cannot decide: `ask_person`, or `qd issue ask TEXT`; then end your turn
+  - file separate work as a sub-issue: `create_issue`, or `qd issue create TITLE --body TEXT`
+- Writing @name of another agent starts a run of theirs, so do that only to hand them work."""
+
+
+def issue_digest(issue: Issue) -> str:
+    return hashlib.sha256(f"{issue.title}\n{issue.body}".encode()).hexdigest()[:16]
+
+
+def first_prompt(start: Start, thread: Iterable[Comment], situation: list[str]) -> str:
+    """For a new session, which knows nothing."""
+    sections = [RULES.format(agent=start.agent.name, key=start.issue.key, project=start.project.name)]
+    if start.project.check:
+        sections[0] += f"\n- The project's check is `{start.project.check}`. Run it before you finish."
+    if start.agent.instructions:
+        sections.append(f"# Your standing instructions\n\n{start.agent.instructions}")
+    if start.issue.branch:
+        situation = ["Earlier work on this issue is in the checkout; `git log` shows it.", *situation]
+    sections += [*_situation(situation), _issue(start.issue)]
+    if comments := _comments(thread):
+        sections.append(f"# The thread so far\n\n{comments}")
+    return "\n\n".join(sections)
+
+
+def next_prompt(
+    start: Start, unheard: Iterable[Comment], situation: list[str], *, issue_changed: bool
+) -> str:
+    """For a session that has had its brief: only what is new to it."""
+    sections = _situation(situation)
+    if issue_changed:
+        sections += ["The issue was edited. It now reads:", _issue(start.issue)]
+    if comments := _comments(comment for comment in unheard if comment.author != start.agent.name):
+        sections.append(f"# New on {start.issue.key}\n\n{comments}")
+    else:
+        sections.append(f"Go on with {start.issue.key} from where you left off, or say so if it is complete.")
+    return "\n\n".join(sections)
+
+
+def conflict_notice(paths: list[str]) -> str:
+    listed = "\n".join(f"- {path}" for path in paths[:200])
+    return (
+        "The user's code has changed in ways that conflict with this issue's earlier work. Resolve the "
+        "conflict first, keeping what both sides meant, and commit. Between conflict markers, the upper part "
+        f"is the user's and the lower is the issue's. These files are affected:\n{listed}"
+    )
+
+
+def _situation(remarks: list[str]) -> list[str]:
+    return ["# About your checkout", *remarks] if remarks else []
+
+
+def _issue(issue: Issue) -> str:
+    facts = [f"Filed by {issue.creator}."]
+    facts += [f"Priority: {issue.priority}."] if issue.priority != "none" else []
+    facts += [f"Labels: {', '.join(issue.labels)}."] if issue.labels else []
+    facts += [f"Part of {issue.parent}."] if issue.parent else []
+    return f"# {issue.key}: {issue.title}\n\n{' '.join(facts)}\n\n{issue.body}".rstrip()
+
+
+def _comments(thread: Iterable[Comment]) -> str:
+    kept: list[str] = []
+    room = THREAD_CHARACTERS
+    for comment in reversed(list(thread)):
+        if (room := room - len(comment.body)) < 0:
+            kept.append("Earlier comments are left out here; `show_issue` has them all.")
+            break
+        kept.append(f"## {comment.author} wrote\n\n{comment.body}")
+    return "\n\n".join(reversed(kept))

@@ -1,0 +1,172 @@
+"""The runner's connection to the hub. Runs go on while it is down, and report when it is back."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, WebSocketException
+
+from quarterdeck.client.home import Address
+from quarterdeck.model.errors import Forbidden, SignedOut, Unreachable, for_status
+from quarterdeck.model.link import (
+    HEARTBEAT_SECONDS,
+    REFUSED,
+    Claim,
+    Drain,
+    FromHub,
+    Heartbeat,
+    Hello,
+    Projects,
+    Settled,
+    Start,
+    Stop,
+    Tell,
+)
+from quarterdeck.process.tree import new_mark
+from quarterdeck.providers.catalog import statuses
+from quarterdeck.runner.attempt import Attempt, recover
+from quarterdeck.runner.spool import Progress, Spool
+from quarterdeck.runner.workshop import Workshop
+
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.02, 1.0
+LAST_REPORT_SECONDS = 2
+
+log = logging.getLogger(__name__)
+_decode: msgspec.json.Decoder[FromHub] = msgspec.json.Decoder(FromHub)
+
+
+class Daemon:
+    def __init__(self, workshop: Workshop, name: str, slots: int, find_hub: Callable[[], Address]) -> None:
+        self._workshop = workshop
+        self._name = name
+        self._slots = slots
+        self._find_hub = find_hub
+        self._spools: dict[Claim, Spool] = {}
+        self._attempts: dict[Claim, Attempt] = {}
+        self._working: set[asyncio.Task[None]] = set()
+        self._socket: ClientConnection | None = None
+        self._draining = False
+
+    async def serve(self, stop: asyncio.Event) -> None:
+        for spool in Spool.left_in(self._workshop.folder / "spool"):
+            self._spools[spool.progress.claim] = spool
+            if not spool.is_finished:
+                self._begin(recover(self._workshop, spool))
+        linked = asyncio.create_task(self._stay_connected())
+        linked.add_done_callback(lambda _: stop.set())
+        await stop.wait()
+        await self._wind_down()
+        if linked.done():
+            linked.result()
+        linked.cancel()
+        await asyncio.wait([linked])
+
+    async def _wind_down(self) -> None:
+        """Stops the agents and delivers their work. The hub queues their runs again."""
+        self._draining = True
+        if self._socket:
+            with suppress(ConnectionClosed):
+                await self._socket.send(msgspec.json.encode(Drain()))
+        for attempt in self._attempts.values():
+            attempt.stop()
+        await asyncio.gather(*self._working, return_exceptions=True)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LAST_REPORT_SECONDS):
+                while self._spools and self._socket:
+                    await asyncio.sleep(0.01)
+        await self._workshop.close()
+
+    async def _stay_connected(self) -> None:
+        pause, last_problem = FIRST_RETRY_SECONDS, None
+        while not self._draining:
+            try:
+                await self._connect(self._find_hub())
+            except Unreachable:
+                pause = FIRST_RETRY_SECONDS  # no local hub yet, and looking costs nothing
+            except (OSError, WebSocketException) as error:
+                problem = str(error)
+                if isinstance(error, ConnectionClosed) and error.rcvd and error.rcvd.code > REFUSED:
+                    refusal = for_status(error.rcvd.code - REFUSED, problem := error.rcvd.reason)
+                    if isinstance(refusal, SignedOut | Forbidden):
+                        raise type(refusal)(
+                            "The hub refused this token; a runner's comes from `qd token create --runner`."
+                        ) from None
+                if problem != last_problem:
+                    log.warning("No connection to the hub (%s); trying again.", problem.rstrip("."))
+                pause = (
+                    FIRST_RETRY_SECONDS if problem != last_problem else min(pause * 2, LONGEST_RETRY_SECONDS)
+                )
+                last_problem = problem
+            await asyncio.sleep(pause)
+
+    async def _connect(self, hub: Address) -> None:
+        async with connect(
+            hub.url.replace("http", "ws", 1) + "/api/runner",
+            additional_headers={"Authorization": f"Bearer {hub.token}"},
+            max_size=None,
+            compression=None,
+            proxy=None,
+            close_timeout=1,
+        ) as socket:
+            providers = statuses(self._workshop.catalog)
+            await socket.send(
+                msgspec.json.encode(Hello(self._name, self._slots, providers, tuple(self._spools)))
+            )
+            self._socket = socket
+            try:
+                async with asyncio.TaskGroup() as senders:
+                    senders.create_task(self._send_heartbeats(socket))
+                    for spool in self._spools.values():
+                        senders.create_task(_send_spool(socket, spool))
+                    while True:
+                        if started := self._obey(_decode.decode(await socket.recv()), hub):
+                            senders.create_task(_send_spool(socket, started))
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+            finally:
+                self._socket = None
+
+    def _obey(self, message: FromHub, hub: Address) -> Spool | None:
+        """Gives the spool of a run that this starts."""
+        match message:
+            case Start() if not self._draining:
+                return self._start(message, hub)
+            case Tell() if message.claim in self._attempts:
+                self._attempts[message.claim].conversation.tell(message)
+            case Stop() if message.claim in self._attempts:
+                self._attempts[message.claim].stop()
+            case Settled() if message.claim in self._spools:
+                self._attempts.pop(message.claim, None)
+                self._spools.pop(message.claim).discard()
+            case Projects() if not self._draining:
+                for project in message.projects:
+                    self._workshop.pool(project.location).warm()
+        return None
+
+    def _start(self, start: Start, hub: Address) -> Spool:
+        progress = Progress(start.claim, start.project.location, start.issue.id, new_mark())
+        self._spools[start.claim] = spool = Spool.create(
+            self._workshop.folder / "spool", progress, start.last_event
+        )
+        self._attempts[start.claim] = attempt = Attempt(self._workshop, spool, start, hub.url)
+        self._begin(attempt.run())
+        return spool
+
+    def _begin(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._working.add(task)
+        task.add_done_callback(self._working.discard)
+
+    async def _send_heartbeats(self, socket: ClientConnection) -> None:
+        while True:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            await socket.send(msgspec.json.encode(Heartbeat(statuses(self._workshop.catalog))))
+
+
+async def _send_spool(socket: ClientConnection, spool: Spool) -> None:
+    async for message in spool.messages():
+        await socket.send(message)
