@@ -1,0 +1,102 @@
+"""qd doctor, qd providers"""
+
+import os
+import sys
+from typing import Literal
+
+import click
+
+from quarterdeck.cli.output import Json, json_option, print_json, table
+from quarterdeck.client.home import home, local_process
+from quarterdeck.model.errors import QuarterdeckError
+
+EVIDENCE = {"real": "run for real", "recording": "replayed", "docs": "from its docs"}
+COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@click.command()
+@json_option
+def providers(as_json: bool) -> None:
+    """List the agent CLIs that Quarterdeck can drive, and which are installed."""
+    import msgspec
+
+    from quarterdeck.providers.catalog import load_catalog, statuses
+
+    found = statuses(load_catalog(home() / "providers.toml"))
+    if as_json:
+        print_json(msgspec.to_builtins(found))
+        return
+    rows = (
+        (
+            *(provider.id, provider.name, provider.family, EVIDENCE[provider.verified]),
+            ("yes", "green") if provider.installed else "by --command" if provider.needs_command else "no",
+            None if provider.installed else provider.install,
+        )
+        for provider in found
+    )
+    table(("ID", "Name", "Family", "Evidence", "Installed", "Install with"), rows, wide="Install with")
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check git, the agent CLIs and their sign-in. Exits 1 on a problem."""
+    import asyncio
+
+    checks, found = asyncio.run(_examine())
+    healthy = all(check["state"] != "problem" for check in checks)
+    if as_json:
+        print_json({"ok": healthy, "checks": checks, "providers": found})
+    else:
+        table(
+            ("Check", "State", "Detail"),
+            ((c["name"], (c["state"], COLOURS[c["state"]]), c["detail"]) for c in checks),
+        )
+    sys.exit(0 if healthy else 1)
+
+
+async def _examine() -> tuple[list[Json], list[Json]]:
+    import asyncio
+
+    import msgspec
+
+    from quarterdeck.git.repository import git_version
+    from quarterdeck.providers.catalog import check_sign_in, load_catalog, statuses
+
+    checks: list[Json] = []
+
+    def check(name: str, state: Literal["ok", "note", "problem"], detail: str) -> None:
+        checks.append({"name": name, "state": state, "detail": detail})
+
+    try:
+        check("git", "ok", await git_version())
+    except QuarterdeckError as error:
+        check("git", "problem", str(error))
+    nearest = next(folder for folder in (home(), *home().parents) if folder.exists())
+    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
+    check(
+        "data",
+        "ok" if writable else "problem",
+        f"{home()}{'' if writable else ' is not writable; set QD_HOME'}",
+    )
+    hub = local_process("hub")
+    check("hub", "ok" if hub else "note", hub["url"] if hub else "Not running; `qd up` starts it")
+
+    catalog = load_catalog(home() / "providers.toml")
+    found = statuses(catalog)
+    installed = [catalog[status.id] for status in found if status.installed]
+    answers = await asyncio.gather(*(check_sign_in(provider, os.environ) for provider in installed))
+    signed_in = {provider.id: answer for provider, answer in zip(installed, answers, strict=True)}
+    for status in found:
+        if signed_in.get(status.id):
+            check(status.id, "ok", "Installed and signed in")
+        elif status.installed and signed_in[status.id] is None:
+            check(status.id, "ok", "Installed; only a run shows whether it is signed in")
+        elif status.installed:
+            check(status.id, "note", f"Not signed in; {catalog[status.id].sign_in}")
+        elif not status.needs_command:
+            check(status.id, "note", "Not installed" + (f"; `{status.install}`" if status.install else ""))
+    check("sandbox", "note", "None: agents run with all of your rights")
+    return checks, [
+        {**msgspec.to_builtins(status), "signed_in": signed_in.get(status.id)} for status in found
+    ]

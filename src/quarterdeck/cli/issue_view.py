@@ -1,0 +1,65 @@
+"""An issue and its diff, as people read them in a terminal."""
+
+import click
+
+from quarterdeck.cli.output import STYLES, Json, count, local_time, printable, say, styled, table, usage_text
+
+_VERBS = {"comment": "commented", "question": "asked", "answer": "answered", "notice": "noted"}
+_PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "yellow"}
+
+
+def print_issue(issue: Json) -> None:
+    say(f"{issue['key']}  {issue['title']}", bold=True)
+    say(issue["status"].replace("_", " "), nl=False, fg=STYLES.get(issue["status"]))
+    facts = [
+        f"assigned to {issue['assignee']}" if issue["assignee"] else "unassigned",
+        f"{issue['priority']} priority" if issue["priority"] != "none" else "",
+        ", ".join(issue["labels"]),
+        f"part of {issue['parent']}" if issue["parent"] else "",
+    ]
+    say("".join(f" · {fact}" for fact in facts if fact), dim=True)
+    if issue["blocked_reason"]:
+        say(issue["blocked_reason"], fg="red")
+    print_branch(issue)
+    if issue["body"].strip():
+        say("\n" + issue["body"].strip())
+    for comment in issue["comments"]:
+        say(f"\n{comment['author']} {_VERBS[comment['kind']]}", bold=True, nl=False)
+        say(f"  {local_time(comment['created_at'])}", dim=True)
+        say("\n".join(f"  {line}" for line in comment["body"].strip().split("\n")))
+    if issue["runs"]:
+        say()
+        print_runs(issue["runs"])
+
+
+def print_branch(issue: Json, *, err: bool = False) -> None:
+    if changes := issue["changes"]:
+        size = f"{count(changes['files'], 'file')}, +{changes['additions']:,} -{changes['deletions']:,}"
+        say(f"Branch {issue['branch']}: {count(changes['commits'], 'commit')}, {size}", err=err)
+        if needed := changes["builds_on_uncommitted"]:
+            names = ", ".join(needed[:5]) + (f" and {len(needed) - 5} more" if len(needed) > 5 else "")
+            say(
+                f"It builds on your uncommitted work in {names}; commit that before you merge or push.",
+                err=err,
+                fg="yellow",
+            )
+
+
+def print_runs(runs: list[Json]) -> None:
+    rows = (
+        (
+            run["id"],
+            run["issue"],
+            run["agent"],
+            styled(run["state"]),
+            local_time(run["created_at"]),
+            usage_text(run["usage"]),
+        )
+        for run in runs
+    )
+    table(("Run", "Issue", "Agent", "State", "Queued", "Usage"), rows, empty="No runs yet.")
+
+
+def print_patch(patch: str) -> None:
+    lines = printable(patch).removesuffix("\n").split("\n")
+    click.echo("\n".join(click.style(line, fg=_PATCH_COLOURS.get(line[:1])) for line in lines))

@@ -1,0 +1,1 @@
+"""`qd up --demo`: a made-up repository and board, and a scripted agent that calls no model."""

@@ -1,0 +1,106 @@
+"""A running Quarterdeck on a test's machine, driven as a user drives it."""
+
+import json
+import subprocess
+import time
+
+import httpx
+
+from tests.rig.agents import SCRIPTED_COMMAND
+
+
+def eventually(condition, seconds=20):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "The condition never held."
+        time.sleep(0.02)
+    return value
+
+
+class Crew:
+    """`with Crew(machine, repository) as crew` runs `qd up` there, and stops it at the end."""
+
+    def __init__(self, machine, folder, *up_arguments):
+        self.machine = machine
+        self.folder = folder
+        self.log = machine.root / "quarterdeck.log"
+        self._up_arguments = up_arguments
+        self._processes = []
+
+    def __enter__(self):
+        self.up()
+        return self
+
+    def __exit__(self, *_):
+        self.down()
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()
+
+    def up(self):
+        self.supervisor = self.start("up", "--no-browser", "--port=0", *self._up_arguments)
+        eventually(lambda: self.supervisor.poll() is not None or self.run("status").returncode == 0)
+        assert self.supervisor.poll() is None, self.log.read_text()
+        self.url = self.json("status")["url"]
+
+    def down(self):
+        self.run("down")
+        for process in self._processes:
+            process.wait(30)
+
+    def start(self, *arguments):
+        with self.log.open("a") as log:
+            process = subprocess.Popen(
+                ["qd", *arguments], cwd=self.folder, env=self.machine.env, stdout=log, stderr=log
+            )
+        self._processes.append(process)
+        return process
+
+    def run(self, *arguments, env=None, cwd=None, **options):
+        environment = self.machine.env | (env or {})
+        options = {"capture_output": True, "text": True, "timeout": 120} | options
+        return subprocess.run(
+            ["qd", *map(str, arguments)], cwd=cwd or self.folder, env=environment, **options
+        )
+
+    def qd(self, *arguments, **options):
+        """The output of a command that must succeed."""
+        done = self.run(*arguments, **options)
+        assert done.returncode == 0, f"{arguments} exited with {done.returncode}:\n{done.stderr}"
+        return done.stdout
+
+    def json(self, *arguments, **options):
+        return json.loads(self.qd(*arguments, "--json", **options))
+
+    def git(self, *arguments):
+        return self.machine.run("git", *arguments, cwd=self.folder).strip()
+
+    def http(self, token=None):
+        token = token or self.json("token", "create", f"test-{time.time_ns()}")["token"]
+        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"}, timeout=70)
+
+    def sign_in_link(self):
+        return self.json("open")["url"]
+
+    def add_scripted_agent(self, name="bot", *options):
+        self.qd("agent", "add", name, "--provider", "acp", "--command", SCRIPTED_COMMAND, *options)
+
+    def assign(self, script, agent="bot", title="A task"):
+        """Files an issue with the script as its body, and gives its key."""
+        return self.json("issue", "create", title, "--body", script, "--assign", agent)["key"]
+
+    def show(self, key):
+        return self.json("issue", "show", key)
+
+    def wait(self, key):
+        return self.json("issue", "wait", key, "--timeout", "100")
+
+    def follow_up(self, key, script):
+        self.qd("issue", "comment", key, script)
+        return self.wait(key)
+
+    def events(self, run):
+        """`run` may be an issue's key, for its newest run."""
+        return self.json("run", "log", run)
+
+    def said(self, run):
+        return "".join(event["text"] for event in self.events(run) if event["type"] == "text")
