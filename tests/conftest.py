@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from tests.rig.browser import running_browser
+from tests.rig.crew import Crew
 from tests.rig.machine import Machine, registry_settings
 from tests.rig.model_server import ModelServer
 from tests.rig.postgres import running_postgres
@@ -76,3 +77,11 @@ def postgres_url(postgres):
 def browser(machine):
     with running_browser(machine) as browser:
         yield browser
+
+
+@pytest.fixture
+def crew(machine):
+    """Quarterdeck, up in a new repository with the key PRO, with the scripted agent as `bot`."""
+    with Crew(machine, machine.repository()) as crew:
+        crew.add_scripted_agent()
+        yield crew

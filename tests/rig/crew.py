@@ -18,6 +18,13 @@ def eventually(condition, seconds=20):
     return value
 
 
+def one_sentence(done):
+    """What a command that failed said."""
+    assert (done.returncode, done.stdout) == (1, "")
+    (line,) = done.stderr.splitlines()
+    return line
+
+
 class Crew:
     """`with Crew(machine, repository) as crew` runs `qd up` there, and stops it at the end."""
 
