@@ -3,30 +3,30 @@
 import asyncio
 import logging
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 from starlette.routing import Mount, Route, WebSocketRoute
-from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from quarterdeck.hub import mcp, openapi
+from quarterdeck.hub import mcp, openapi, pages
 from quarterdeck.hub.accounts.tokens import COOKIE_SECONDS, SignInCode, redeem_sign_in_code
 from quarterdeck.hub.core.access import end_token, identify
+from quarterdeck.hub.core.inputs import parse
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.core.store import Store
 from quarterdeck.hub.guard import Guard, cookie_name, token_of
 from quarterdeck.hub.runs.link import Link
-from quarterdeck.model.errors import Invalid, NotFound, QuarterdeckError, TooLarge
+from quarterdeck.model.errors import Invalid, QuarterdeckError, TooLarge
 from quarterdeck.model.link import REFUSED
 
 MAX_BODY_BYTES = 2 << 20
 MAX_CALLS_IN_FLIGHT = 64
-STATIC = Path(__file__).with_name("static")
+COMPRESS_FROM_BYTES = 8 << 10
 UNEXPECTED = "The hub could not do that; its log has the cause."
 
 log = logging.getLogger(__name__)
@@ -49,10 +49,7 @@ class Routes:
         return _json(msgspec.Raw(await call(self._store, token_of(request), name, await _body(request), key)))
 
     async def sign_in(self, request: Request) -> Response:
-        try:
-            code = msgspec.json.decode(await _body(request), type=SignInCode).code
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            raise Invalid("Signing in takes a JSON object with a `code`.") from None
+        code = parse("sign-in request", await _body(request), SignInCode).code
         token = await self._store.write(lambda transaction: redeem_sign_in_code(transaction, code))
         response = _json(None)
         response.set_cookie(
@@ -100,9 +97,7 @@ class Routes:
             await self._store.read(lambda transaction: identify(transaction, token))
             async with asyncio.TaskGroup() as tasks:
                 while await room.acquire():
-                    tasks.create_task(
-                        answer(msgspec.json.decode(await socket.receive_text(), type=SocketCall))
-                    )
+                    tasks.create_task(answer(parse("call", await socket.receive_text(), SocketCall)))
         except* Exception as errors:
             await _hang_up(socket, errors)
 
@@ -118,7 +113,7 @@ def create_app(store: Store) -> Starlette:
     routes = Routes(store)
     return Starlette(
         routes=[
-            Route("/api/health", lambda _: _json({"ok": True})),
+            Route("/api/health", _health),
             Route("/api/openapi.json", lambda _: _json(openapi.document())),
             Route("/api/sign_in", routes.sign_in, methods=["POST"]),
             Route("/api/sign_out", routes.sign_out, methods=["POST"]),
@@ -126,13 +121,14 @@ def create_app(store: Store) -> Starlette:
             WebSocketRoute("/api/runner", routes.runner),
             Route("/api/{name}", routes.operation, methods=["POST"]),
             Route("/mcp", routes.mcp, methods=["POST"]),
-            Mount("/assets", StaticFiles(directory=STATIC / "assets", check_dir=False)),
-            Route("/", _page),
-            Route("/issues/{key}", _page),
+            Mount("/assets", pages.Assets()),
+            Route("/", pages.page),
+            Route("/issues/{key}", pages.page),
         ],
-        middleware=[Middleware(Guard)],
+        middleware=[Middleware(Guard), Middleware(GZipMiddleware, COMPRESS_FROM_BYTES, compresslevel=3)],
         exception_handlers={
             QuarterdeckError: _refusal,
+            ClientDisconnect: lambda *_: Response(status_code=400),
             404: lambda *_: _json({"error": "There is nothing at this address."}, 404),
             405: lambda *_: _json({"error": "Operations are called with POST."}, 405),
             Exception: lambda *_: _json({"error": UNEXPECTED}, 500),
@@ -144,10 +140,8 @@ def _json(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, {"cache-control": "no-store"}, "application/json")
 
 
-async def _page(request: Request) -> Response:
-    if not (STATIC / "index.html").exists():
-        raise NotFound("The web app is not built; run `scripts/start` in the checkout.")
-    return FileResponse(STATIC / "index.html", headers={"cache-control": "no-cache"})
+async def _health(request: Request) -> Response:
+    return _json({"ok": True})
 
 
 async def _refusal(request: Request, error: Exception) -> Response:
@@ -172,7 +166,7 @@ async def _hang_up(socket: WebSocket, errors: ExceptionGroup[Exception]) -> None
     error = errors.exceptions[0]
     if isinstance(error, QuarterdeckError):
         code, reason = REFUSED + error.status, str(error)
-    elif isinstance(error, msgspec.DecodeError | KeyError):
+    elif isinstance(error, msgspec.DecodeError | UnicodeError | RecursionError | KeyError):
         code, reason = (
             REFUSED + Invalid.status,
             "This hub does not understand that message; do the versions match?",

@@ -12,10 +12,11 @@ from msgspec import UNSET, UnsetType
 
 from quarterdeck import __version__
 from quarterdeck.hub.core.access import Caller
+from quarterdeck.hub.core.inputs import parse
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.core.store import Store
 from quarterdeck.hub.features import OPERATIONS
-from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.errors import Invalid, QuarterdeckError
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32601, -32602
@@ -24,7 +25,7 @@ PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32601, -32602
 class Params(msgspec.Struct, rename="camel"):
     protocol_version: str = ""
     name: str = ""
-    arguments: dict[str, Any] | None = None
+    arguments: msgspec.Raw = msgspec.Raw()
 
 
 class Message(msgspec.Struct):
@@ -36,8 +37,8 @@ class Message(msgspec.Struct):
 async def respond(store: Store, token: str | None, caller: Caller, body: bytes) -> dict[str, Any] | None:
     """None for a notification, which gets no reply."""
     try:
-        message = msgspec.json.decode(body, type=Message)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        message = parse("message", body, Message)
+    except Invalid as error:
         return _error(None, PARSE_ERROR, str(error))
     if message.id is UNSET or message.method is None:
         return None
@@ -61,7 +62,7 @@ async def respond(store: Store, token: str | None, caller: Caller, body: bytes) 
             result = await _call_tool(store, token, params)
         case "tools/call":
             return _error(
-                message.id, INVALID_PARAMS, f"No tool {params.name!r}; yours are: {', '.join(tools)}."
+                message.id, INVALID_PARAMS, f"No tool {params.name[:80]!r}; yours are: {', '.join(tools)}."
             )
         case _:
             return _error(message.id, METHOD_NOT_FOUND, "Method not found.")
@@ -69,8 +70,9 @@ async def respond(store: Store, token: str | None, caller: Caller, body: bytes) 
 
 
 async def _call_tool(store: Store, token: str | None, params: Params) -> dict[str, Any]:
+    arguments = bytes(params.arguments)
     try:
-        reply = await call(store, token, params.name, msgspec.json.encode(params.arguments or {}))
+        reply = await call(store, token, params.name, b"" if arguments == b"null" else arguments)
     except QuarterdeckError as error:
         return {"content": [{"type": "text", "text": str(error)}], "isError": True}
     return {"content": [{"type": "text", "text": reply.decode()}], "isError": False}

@@ -13,10 +13,10 @@ import uvicorn
 
 from quarterdeck.hub.accounts.owner import Keys, ensure_keys
 from quarterdeck.hub.app import create_app
-from quarterdeck.hub.core.store import Store
+from quarterdeck.hub.core.store import Store, Transaction, unusable
 from quarterdeck.hub.housekeeping import keep_house, open_for_business
 from quarterdeck.hub.migrations import migrate
-from quarterdeck.model.errors import Conflict, Invalid, Unreachable
+from quarterdeck.model.errors import Conflict, Invalid
 from quarterdeck.model.link import MAX_MESSAGE_BYTES
 from quarterdeck.process.files import write_private
 
@@ -81,11 +81,16 @@ async def _open(store: Store, keys_file: Path, owner: str) -> Keys:
     saved = None
     with suppress(FileNotFoundError, msgspec.DecodeError):
         saved = msgspec.json.decode(keys_file.read_bytes(), type=Keys)
+
+    def prepare(transaction: Transaction) -> Keys:
+        """Under the migration's lock, so that hubs that start together make one workspace."""
+        migrate(transaction)
+        return ensure_keys(transaction, owner, saved)
+
     try:
-        await store.write(migrate)
+        keys = await store.write(prepare)
     except sa.exc.DBAPIError as error:
-        raise Unreachable(f"Cannot open the database: {str(error.orig).splitlines()[0]}.") from None
-    keys = await store.write(lambda transaction: ensure_keys(transaction, owner, saved))
+        raise unusable(error) from None
     write_private(keys_file, msgspec.json.encode(keys))
     await store.write(open_for_business)
     return keys

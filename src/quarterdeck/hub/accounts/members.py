@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from msgspec import UNSET, UnsetType
 
 from quarterdeck.hub.core.access import QUARTERDECK, Context, Grant
-from quarterdeck.hub.core.inputs import Input, Name, Nothing, choices, one_line, text
+from quarterdeck.hub.core.inputs import Input, Name, Nothing, at_most, choices, one_line, text
 from quarterdeck.hub.core.operations import reads, writes
 from quarterdeck.hub.core.records import Records, new_id
 from quarterdeck.hub.core.store import metadata
@@ -18,6 +18,7 @@ from quarterdeck.model.records import Member
 from quarterdeck.model.time import now
 
 NAME = r"\w(?:[\w.-]{0,38}\w)?"
+MAX_VARIABLES = 100
 
 members = Records(
     "members",
@@ -37,6 +38,10 @@ agent_variables = sa.Table(
 _VARIABLES = sa.select(agent_variables.c.name, agent_variables.c.value).where(
     agent_variables.c.agent == sa.bindparam("agent")
 )
+
+
+def can_be_name(name: str) -> bool:
+    return bool(re.fullmatch(NAME, name)) and name.casefold() != QUARTERDECK
 
 
 def member_named(context: Context, name: str) -> Member:
@@ -60,7 +65,7 @@ def variables_of(context: Context, agent: Member) -> dict[str, str]:
 
 def add_discovered_agents(context: Context, providers: Iterable[str]) -> None:
     for provider in providers:
-        if re.fullmatch(NAME, provider) and members.find(context, handle=provider.casefold()) is None:
+        if can_be_name(provider) and members.find(context, handle=provider.casefold()) is None:
             agent = Member(
                 id=new_id(), created_at=now(), name=provider, kind="agent", provider=provider, discovered=True
             )
@@ -85,7 +90,7 @@ class AddAgent(Input, frozen=True):
 @writes(Grant.MANAGE)
 def add_agent(context: Context, args: AddAgent) -> Member:
     """Adds an agent. It may take the name of a removed one, or of one that was only discovered."""
-    if not re.fullmatch(NAME, args.name) or args.name.casefold() == QUARTERDECK:
+    if not can_be_name(args.name):
         raise Invalid(
             f"{args.name!r} cannot be a name: use up to 40 letters, digits, dots and dashes, "
             f"and not {QUARTERDECK!r}."
@@ -134,6 +139,7 @@ def _configure(context: Context, agent: Member, env: dict[str, str], settings: d
         one_line("model", wanted.model, 200)
     if wanted.command is not None:
         _check_command(wanted.command)
+    at_most(MAX_VARIABLES, "variables", env)
     context.execute(sa.delete(agent_variables).where(agent_variables.c.agent == agent.id))
     for name, value in env.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,199}", name):

@@ -1,11 +1,9 @@
 """The first workspace, and the tokens with which the hub's own machine gets in."""
 
-import re
-
 import sqlalchemy as sa
 from msgspec import Struct
 
-from quarterdeck.hub.accounts.members import NAME, members
+from quarterdeck.hub.accounts.members import can_be_name, members
 from quarterdeck.hub.core.access import QUARTERDECK, Caller, Context, identify, issue_token
 from quarterdeck.hub.core.records import new_id
 from quarterdeck.hub.core.store import Transaction
@@ -22,7 +20,7 @@ class Keys(Struct):
 
 def create_workspace(transaction: Transaction, login: str) -> Caller:
     """Gives its owner, who is named after `login` where that can be a name."""
-    name = login if re.fullmatch(NAME, login) and login.casefold() != QUARTERDECK else "owner"
+    name = login if can_be_name(login) else "owner"
     owner = Caller("person", new_id(), name)
     transaction.connection.execute(
         sa.insert(workspaces).values(id=owner.workspace, created_at=now(), cursor=0)

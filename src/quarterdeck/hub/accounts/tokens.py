@@ -3,7 +3,16 @@
 import sqlalchemy as sa
 from msgspec import Struct
 
-from quarterdeck.hub.core.access import Caller, Context, Grant, end_token, identify, issue_token, tokens
+from quarterdeck.hub.core.access import (
+    Caller,
+    Context,
+    Grant,
+    end_token,
+    end_tokens,
+    identify,
+    issue_token,
+    tokens,
+)
 from quarterdeck.hub.core.inputs import Input, Name, Nothing, one_line
 from quarterdeck.hub.core.operations import reads, writes
 from quarterdeck.hub.core.store import Transaction
@@ -65,8 +74,7 @@ def list_tokens(context: Context, args: Nothing) -> list[TokenSummary]:
 @writes(Grant.MANAGE)
 def revoke_token(context: Context, args: NameToken) -> None:
     """Ends one of your tokens at once."""
-    statement = sa.delete(tokens).where(_created_by(context.caller), tokens.c.label == args.name)
-    if not context.execute(statement).rowcount:
+    if not end_tokens(context.transaction, _created_by(context.caller), tokens.c.label == args.name):
         raise NotFound(f"You have no token named {args.name!r}; `qd token list` shows yours.")
 
 

@@ -1,12 +1,10 @@
 """An issue's thread."""
 
-import re
 from typing import Annotated, Literal
 
 import sqlalchemy as sa
 from msgspec import Meta
 
-from quarterdeck.hub.accounts.members import NAME, members
 from quarterdeck.hub.board.issues import IssueKey, issue_in_reach
 from quarterdeck.hub.board.tables import comments, last_number
 from quarterdeck.hub.core.access import QUARTERDECK, Context, Grant
@@ -17,7 +15,6 @@ from quarterdeck.model.errors import Invalid
 from quarterdeck.model.records import Comment
 from quarterdeck.model.time import now
 
-_MENTION = re.compile(rf"(?<![\w@./-])@({NAME})(?![\w/])")
 _LAST_NUMBER = last_number(comments.table, "issue")
 _NEWEST = (
     comments.select.where(
@@ -75,16 +72,3 @@ def post(
 
 def recent_thread(context: Context, issue: str, after: int = 0) -> tuple[Comment, ...]:
     return tuple(reversed(comments.query(context, _NEWEST, issue=issue, after=after)))
-
-
-def mentioned_agents(context: Context, body: str) -> list[str]:
-    """Agents that are named with @ in prose. A name in code, such as a decorator, does not count."""
-    if not _MENTION.search(body):
-        return []
-    from markdown_it import MarkdownIt  # late, because few comments need it
-
-    inline = (child for block in MarkdownIt().parse(body) for child in block.children or ())
-    prose = " ".join(token.content for token in inline if token.type == "text")
-    named = {name.casefold() for name in _MENTION.findall(prose)}
-    agents = (member for member in members.all(context) if member.kind == "agent" and not member.archived)
-    return [agent.name for agent in agents if agent.name.casefold() in named]

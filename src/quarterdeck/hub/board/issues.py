@@ -5,11 +5,11 @@ from typing import Annotated
 import sqlalchemy as sa
 from msgspec import UNSET, Meta, UnsetType
 
-from quarterdeck.hub.accounts.members import member_named
+from quarterdeck.hub.accounts.members import member_named, members
 from quarterdeck.hub.board.projects import project_keyed
-from quarterdeck.hub.board.tables import issues, last_number
+from quarterdeck.hub.board.tables import issue_labels, issues, last_number
 from quarterdeck.hub.core.access import Context, Grant
-from quarterdeck.hub.core.inputs import Input, Name, one_line, text
+from quarterdeck.hub.core.inputs import Input, Name, at_most, one_line, text
 from quarterdeck.hub.core.operations import reads, writes
 from quarterdeck.hub.core.records import new_id
 from quarterdeck.model.errors import Forbidden, Invalid, NotFound
@@ -24,6 +24,11 @@ CLOSED: tuple[Status, ...] = ("done", "cancelled")
 IssueKey = Annotated[Name, Meta(description="Such as APP-12. Inside a run, its own issue if left out.")]
 
 _LAST_NUMBER = last_number(issues.table, "project")
+_POSITION = sa.select(issues.table.c.position).where(issues.table.c.id == sa.bindparam("id"))
+_ADD_LABEL = sa.insert(issue_labels)
+_REMOVE_LABEL = sa.delete(issue_labels).where(
+    *(column == sa.bindparam(column.name) for column in issue_labels.c)
+)
 
 
 def issue_keyed(context: Context, key: str | None) -> Issue:
@@ -70,10 +75,7 @@ def create_issue(context: Context, args: CreateIssue) -> Issue:
     if parent and context.caller.run:
         if project.key != parent.project:
             raise Forbidden(f"This run can file issues only in its own project, {parent.project}.")
-        if len(issues.all(context, parent=parent.key)) >= MAX_SUB_ISSUES_BY_AGENTS:
-            raise Forbidden(
-                f"{parent.key} has {MAX_SUB_ISSUES_BY_AGENTS} sub-issues; a person must add more."
-            )
+        _check_room_for_sub_issue(context, parent)
     number = context.execute(_LAST_NUMBER, project=project.key).scalar_one() + 1
     moment = now()
     issue = Issue(
@@ -137,29 +139,56 @@ class ListIssues(Input, frozen=True):
 def list_issues(context: Context, args: ListIssues) -> list[Issue]:
     """Issues that match every given filter, oldest first. A page shorter than `limit` is the last."""
     columns = issues.table.c
-    conditions: list[sa.ColumnElement[bool]] = []
+    position, conditions = columns.position, []
     if args.project:
         conditions.append(columns.project == project_keyed(context, args.project).key)
-    if args.status:
-        conditions.append(columns.status.in_(set(args.status)))
     if args.assignee:
         conditions.append(columns.assignee == member_named(context, args.assignee).name)
     if args.label:
         (label,) = _labels((args.label,))
-        conditions.append(columns.labels.contains(f"\n{label}\n", autoescape=True))
+        position = issue_labels.c.position
+        conditions += [
+            issue_labels.c.workspace == columns.workspace,
+            issue_labels.c.label == label,
+            position == columns.position,
+        ]
     if args.parent:
         conditions.append(columns.parent == issue_keyed(context, args.parent).key)
     if args.after:
-        last = sa.select(columns.position).where(columns.id == issue_keyed(context, args.after).id)
-        conditions.append(columns.position > context.execute(last).scalar_one())
-    return issues.query(
-        context, issues.select.where(*conditions).order_by(columns.position).limit(args.limit)
-    )
+        last = context.execute(_POSITION, id=issue_keyed(context, args.after).id).scalar_one()
+        conditions.append(position > last)
+    page = issues.select.add_columns(position).where(*conditions).order_by(position).limit(args.limit)
+    # A query for each status, since only then can an index give the order.
+    pages = [page.where(columns.status == status) for status in set(args.status)] or [page]
+    merged = sa.union_all(*(page.subquery().select() for page in pages))
+    return issues.query(context, merged.order_by("position").limit(args.limit))
+
+
+@issues.on_change
+def _index_labels(context: Context, before: Issue | None, issue: Issue) -> None:
+    old, new = set(before.labels if before else ()), set(issue.labels)
+    if old != new:
+        position = context.execute(_POSITION, id=issue.id).scalar_one()
+        for label in old ^ new:
+            context.execute(_ADD_LABEL if label in new else _REMOVE_LABEL, label=label, position=position)
+
+
+def _check_room_for_sub_issue(context: Context, issue: Issue) -> None:
+    """Counts at every depth below the issue that a person filed, or each level would multiply the work."""
+    agents = {member.name for member in members.all(context) if member.kind == "agent"}
+    while issue.creator in agents:
+        issue = issue_keyed(context, issue.parent)
+    filed, level = 0, [issue]
+    while level:
+        children = issues.all(context, parent=tuple(parent.key for parent in level))
+        level = [child for child in children if child.creator in agents]
+        filed += len(level)
+    if filed >= MAX_SUB_ISSUES_BY_AGENTS:
+        raise Forbidden(f"Agents have filed {filed} sub-issues under {issue.key}; a person must add more.")
 
 
 def _labels(labels: tuple[str, ...]) -> tuple[str, ...]:
-    if len(labels) > MAX_LABELS:
-        raise Invalid(f"An issue can have {MAX_LABELS} labels, not {len(labels)}.")
+    at_most(MAX_LABELS, "labels", labels)
     return tuple(dict.fromkeys(one_line("label", label, 50).lower() for label in labels))
 
 

@@ -2,7 +2,6 @@
 
 import re
 from itertools import count
-from urllib.parse import urlsplit
 
 import msgspec
 import sqlalchemy as sa
@@ -10,12 +9,14 @@ from msgspec import UNSET, UnsetType
 
 from quarterdeck.hub.board.tables import issues, projects
 from quarterdeck.hub.core.access import Context, Grant
-from quarterdeck.hub.core.inputs import Input, Name, Nothing, choices, one_line, text
+from quarterdeck.hub.core.inputs import Input, Name, Nothing, at_most, choices, one_line, text
 from quarterdeck.hub.core.operations import reads, writes
 from quarterdeck.hub.core.records import new_id
 from quarterdeck.model.errors import Conflict, Invalid, NotFound
 from quarterdeck.model.records import Project
 from quarterdeck.model.time import now
+
+MAX_FILE_PATTERNS = 100
 
 _ANY_ISSUE = issues.select.where(issues.table.c.project == sa.bindparam("project")).limit(1)
 
@@ -58,6 +59,7 @@ class AddProject(ProjectSettings, frozen=True):
 @writes(Grant.MANAGE)
 def add_project(context: Context, args: AddProject) -> Project:
     """Adds a folder of the runner's machine, or a clone URL. Adding it again updates its settings."""
+    _check_location(args.location)
     key = _valid_key(args.key) if args.key else None
     settings = args.given("location", "key")
     everyone = projects.all(context)
@@ -72,7 +74,7 @@ def add_project(context: Context, args: AddProject) -> Project:
         if not issues.query(context, _ANY_ISSUE, project=project.key):
             return _configure(context, project, {**settings, "key": key})
 
-    name = re.split(r"[/\\:]", args.location.rstrip("/\\").removesuffix(".git").rstrip("/\\"))[-1][:100]
+    name = _name_from(args.location)
     key = key or _free_key(name, set(taken))
     project = Project(id=new_id(), created_at=now(), key=key, name=name or key, location=args.location)
     return _configure(context, projects.add(context, project), settings)
@@ -115,20 +117,26 @@ def _configure(context: Context, project: Project, settings: dict[str, object]) 
     wanted = msgspec.structs.replace(project, **settings)
     for value in (wanted.setup, wanted.check, wanted.proposed_setup, wanted.proposed_check):
         text("command", value or "", 10_000)
+    at_most(MAX_FILE_PATTERNS, "file patterns", wanted.copy_files)
     for pattern in wanted.copy_files:
-        if re.search(r"^[/:]|(^|/)\.\.(/|$)", one_line("file pattern", pattern, 500)):
+        if re.search(r"^[/\\:]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)", one_line("file pattern", pattern, 500)):
             raise Invalid(f"{pattern!r} leads out of the project; list files relative to its folder.")
     _check_location(wanted.location)
     return projects.change(context, project, **{**settings, "name": one_line("name", wanted.name, 100)})
 
 
 def _check_location(location: str) -> None:
-    if not re.match(r"/|[A-Za-z]:[/\\]|\w[\w+.@-]*:[^:]", text("location", location, 4096)):
+    if not re.match(r"/|\\\\|[A-Za-z]:[/\\]|\w[\w+.@-]*:[^:]", text("location", location, 4096)):
         raise Invalid("A project's location is an absolute path or a clone URL.")
-    if re.match(r"https?://[^/]*@", location) and urlsplit(location).password:
+    if re.match(r"[\w+.-]+://[^/:]*:[^/]+@", location):
         raise Invalid(
             "Everyone on the board can read this URL; leave its password to git's credential helper."
         )
+
+
+def _name_from(location: str) -> str:
+    folder = re.split(r"[/\\:]", location.rstrip("/\\").removesuffix(".git").rstrip("/\\"))[-1]
+    return "".join(letter if letter.isprintable() else " " for letter in folder).strip()[:100]
 
 
 def _valid_key(key: str) -> str:

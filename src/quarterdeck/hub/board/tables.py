@@ -1,6 +1,8 @@
 import sqlalchemy as sa
 
 from quarterdeck.hub.core.records import Records
+from quarterdeck.hub.core.store import metadata
+from quarterdeck.hub.core.workspaces import workspace_column
 from quarterdeck.model.records import Comment, Issue, Project
 
 projects = Records(
@@ -21,14 +23,21 @@ issues = Records(
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("assignee", sa.Text),
     sa.Column("parent", sa.Text),
-    # One label a line, with a line break before the first and after the last.
-    sa.Column(
-        "labels", sa.Text, nullable=False, info={"value": lambda issue: "\n".join(["", *issue.labels, ""])}
-    ),
     sa.UniqueConstraint("workspace", "key", name="issues_by_key"),
     sa.Index("issues_by_number", "workspace", "project", "number"),
     sa.Index("issues_by_position", "workspace", "position"),
-    sa.Index("issues_by_parent", "workspace", "parent", "position"),
+    *(
+        sa.Index(f"issues_by_{name}", "workspace", name, "position")
+        for name in ("project", "status", "assignee", "parent")
+    ),
+)
+
+issue_labels = sa.Table(
+    "issue_labels",
+    metadata,
+    workspace_column(primary_key=True),
+    sa.Column("label", sa.Text, primary_key=True),
+    sa.Column("position", sa.BigInteger, primary_key=True),  # the issue's
 )
 
 comments = Records(

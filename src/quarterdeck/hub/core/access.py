@@ -66,7 +66,7 @@ class Context:
 
     def lock(self) -> None:
         """Takes turns with the workspace's other writers until commit, as SQLite's always do."""
-        if self.transaction.connection.dialect.name != "sqlite":
+        if self.transaction.is_concurrent:
             self.execute(LOCK)
 
 
@@ -113,14 +113,21 @@ def issue_token(
     return token
 
 
+def token_topic(token: str | None) -> str:
+    """Announced when the token is ended, so that calls that wait with it end too."""
+    return _digest(token or "")
+
+
+def end_tokens(transaction: Transaction, *conditions: sa.ColumnElement[bool]) -> bool:
+    """Tells whether there were any."""
+    statement = sa.delete(tokens).where(*conditions).returning(tokens.c.digest)
+    digests = transaction.connection.scalars(statement).all()
+    transaction.topics.update(digests)
+    return bool(digests)
+
+
 def end_token(transaction: Transaction, token: str) -> bool:
-    return bool(
-        transaction.connection.execute(sa.delete(tokens).where(tokens.c.digest == _digest(token))).rowcount
-    )
-
-
-def end_run_tokens(context: Context, run: str) -> None:
-    context.execute(sa.delete(tokens).where(tokens.c.run == run))
+    return end_tokens(transaction, tokens.c.digest == _digest(token))
 
 
 def identify(transaction: Transaction, token: str | None) -> Context:
@@ -136,4 +143,12 @@ def authorize(transaction: Transaction, token: str | None, grant: Grant) -> Cont
     context = identify(transaction, token)
     if not context.caller.may(grant):
         raise Forbidden(f"A {context.caller.kind.replace('_', '-')} token may not {grant.value}.")
+    return context
+
+
+def authorize_write(transaction: Transaction, token: str | None, grant: Grant) -> Context:
+    context = authorize(transaction, token, grant)
+    if transaction.is_concurrent:
+        context.lock()
+        identify(transaction, token)  # the writer before this one may have ended it
     return context

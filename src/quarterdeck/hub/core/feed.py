@@ -12,6 +12,7 @@ from quarterdeck.model.errors import Conflict
 from quarterdeck.model.records import State
 
 PAGE = 500
+PAGE_CHARACTERS = 2 << 20
 
 _AFTER = (
     sa.select(changes.c.seq, changes.c.kind, changes.c.data)
@@ -37,7 +38,12 @@ def get_state(context: Context, args: Nothing) -> State:
 @reads(Grant.READ)
 def get_changes(context: Context, args: GetChanges) -> State:
     """The records that changed after a cursor, a page at a time. Apply them in order, then `removed`."""
-    rows = context.execute(_AFTER, after=args.after).all()
+    rows, size = [], 0
+    with context.execute(_AFTER, after=args.after) as result:
+        for row in result:
+            rows.append(row)
+            if (size := size + len(row.data)) > PAGE_CHARACTERS:
+                break
     if not rows:
         if args.after > context.execute(CURSOR).scalar_one():
             raise Conflict("This cursor is ahead of the workspace; fetch the state again.")

@@ -1,18 +1,23 @@
 """Building blocks of operations' inputs."""
 
 import re
-from typing import Annotated, Any
+from collections.abc import Sized
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 from msgspec import UNSET, Meta, Struct
 
 from quarterdeck.model.errors import Invalid
 
+T = TypeVar("T")
+
+MAX_CURSOR = 2**53
 MAX_TEXT = 200_000
 MAX_WAIT_SECONDS = 60
 
 Name = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00]*$")]
 """Something to look up: a key, an id or a member's name."""
-Cursor = Annotated[int, Meta(ge=0, le=2**53)]
+Cursor = Annotated[int, Meta(ge=0, le=MAX_CURSOR)]
 Wait = Annotated[
     float, Meta(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for news when there is none yet.")
 ]
@@ -29,6 +34,21 @@ class Input(Struct, forbid_unknown_fields=True, frozen=True):
 
 class Nothing(Input, frozen=True):
     pass
+
+
+def parse(what: str, body: bytes | str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except RecursionError:
+        problem = "it is nested too deeply"
+    except (msgspec.DecodeError, UnicodeError) as error:
+        problem = str(error)[:300]
+    raise Invalid(f"The {what} is not valid: {problem}.")
+
+
+def at_most(limit: int, what: str, items: Sized) -> None:
+    if len(items) > limit:
+        raise Invalid(f"There are {len(items):,} {what}; the limit is {limit:,}.")
 
 
 def one_line(what: str, value: str, limit: int) -> str:

@@ -11,11 +11,11 @@ from typing import Any, TypeVar, get_type_hints
 import msgspec
 import sqlalchemy as sa
 
-from quarterdeck.hub.core.access import Context, Grant, authorize
-from quarterdeck.hub.core.inputs import one_line
+from quarterdeck.hub.core.access import Context, Grant, authorize, authorize_write, token_topic
+from quarterdeck.hub.core.inputs import one_line, parse
 from quarterdeck.hub.core.store import Store, Transaction, metadata
 from quarterdeck.hub.core.workspaces import workspace_column
-from quarterdeck.model.errors import Conflict, Invalid, NotFound
+from quarterdeck.model.errors import Conflict, NotFound
 from quarterdeck.model.time import now
 
 F = TypeVar("F", bound=Callable[[Context, Any], Any])
@@ -92,7 +92,7 @@ async def call(store: Store, token: str | None, name: str, body: bytes, key: str
 
     reply, topic, seconds = await store.read(read)
     if topic and seconds:
-        with store.signals.follow(topic) as changed, suppress(TimeoutError):
+        with store.signals.follow(topic, token_topic(token)) as changed, suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not store.signals.closed:
                     changed.clear()
@@ -104,22 +104,19 @@ async def call(store: Store, token: str | None, name: str, body: bytes, key: str
 
 
 def _parse(operation: Operation, body: bytes) -> Any:
-    try:
-        return msgspec.json.decode(body or b"{}", type=operation.input)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Invalid(f"The input of {operation.name} is not valid: {error}.") from None
+    return parse(f"input of {operation.name}", body or b"{}", operation.input)
 
 
 def _write(
     transaction: Transaction, token: str | None, operation: Operation, body: bytes, key: str | None
 ) -> bytes:
-    context = authorize(transaction, token, operation.grant)
+    context = authorize_write(transaction, token, operation.grant)
     args = _parse(operation, body)
-    context.lock()
     if key is None:
         return msgspec.json.encode(operation.function(context, args))
 
-    receipt = {"caller": context.caller.name, "key": one_line("idempotency key", key, 200)}
+    caller = context.caller.run or context.caller.name  # two runs of one agent may pick the same key
+    receipt = {"caller": caller, "key": one_line("idempotency key", key, 200)}
     request = hashlib.sha256(operation.name.encode() + msgspec.json.encode(args, order="sorted")).hexdigest()
     if earlier := context.execute(_FIND_RECEIPT, **receipt).first():
         if earlier.request != request:

@@ -134,4 +134,5 @@ def _matching(records: Records[Any], shape: tuple[tuple[str, bool], ...]) -> sa.
         columns[name].in_(sa.bindparam(name, expanding=True)) if many else columns[name] == sa.bindparam(name)
         for name, many in shape
     )
-    return records.select.where(*conditions).order_by(columns.position)
+    # Adding 0 keeps planners from walking the whole table by position just to save a small sort.
+    return records.select.where(*conditions).order_by(columns.position + sa.literal_column("0"))

@@ -3,15 +3,17 @@
 import asyncio
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from quarterdeck.hub.core.signals import Signals
-from quarterdeck.model.errors import Invalid
+from quarterdeck.model.errors import Invalid, Unreachable
 
 T = TypeVar("T")
 
@@ -27,6 +29,11 @@ class Transaction:
     topics: set[str] = field(default_factory=set)
     """Announced once the transaction has committed."""
 
+    @property
+    def is_concurrent(self) -> bool:
+        """Whether others can write at the same time."""
+        return self.connection.dialect.name != "sqlite"
+
 
 @dataclass
 class _Write:
@@ -38,8 +45,11 @@ class Store:
     def __init__(self, url: str) -> None:
         self.engine = _create_engine(url)
         self.signals = Signals()
-        self._threads = ThreadPoolExecutor(THREADS, "store")
+        self._readers = ThreadPoolExecutor(THREADS, "reader")
+        # Apart from the readers, or writes that wait for a lock would hold up every read.
+        self._writers = ThreadPoolExecutor(THREADS, "writer")
         self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
+        self._closed = False
         self._sqlite = self.engine.dialect.name == "sqlite"
         self._writer = threading.Thread(target=self._write_in_groups, name="writer", daemon=True)
         if self._sqlite:
@@ -47,26 +57,39 @@ class Store:
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         """Everything that `work` reads is from one moment."""
-        return await asyncio.wrap_future(self._threads.submit(self._read, work))
+        with self._available():
+            return await asyncio.wrap_future(self._readers.submit(self._read, work))
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
         """Returns once the write is durable. It goes ahead, and is announced, even if the caller leaves."""
         job = _Write(work)
-        if self._sqlite:
-            self._writes.put(job)
-        else:
-            self._threads.submit(self._commit, [job])
-        done = asyncio.wrap_future(job.done)
-        done.add_done_callback(self._announce)
-        result: T = (await asyncio.shield(done))[0]
+        with self._available():
+            if self._sqlite:
+                self._writes.put(job)
+            else:
+                self._writers.submit(self._commit, [job])
+            done = asyncio.wrap_future(job.done)
+            done.add_done_callback(self._announce)
+            result: T = (await asyncio.shield(done))[0]
         return result
 
     def close(self) -> None:
+        self._closed = True
         if self._sqlite:
             self._writes.put(None)
             self._writer.join()
-        self._threads.shutdown()
+        self._writers.shutdown()
+        self._readers.shutdown()
         self.engine.dispose()
+
+    @contextmanager
+    def _available(self) -> Iterator[None]:
+        if self._closed:
+            raise Unreachable("The hub is stopping; try again when it is back.")
+        try:
+            yield
+        except sa.exc.OperationalError as error:
+            raise unusable(error) from error
 
     def _announce(self, done: asyncio.Future[tuple[Any, set[str]]]) -> None:
         if not done.exception():
@@ -112,18 +135,29 @@ class Store:
                 job.done.set_result((result, topics))
 
 
+def unusable(error: sa.exc.DBAPIError) -> Unreachable:
+    cause = str(error.orig).partition("\n")[0].rstrip(".")
+    return Unreachable(f"Cannot use the database: {cause}.")
+
+
 def _create_engine(url: str) -> sa.Engine:
+    # Parameters stay out of errors, and so out of the log: agents' variables are among them.
+    create = partial(sa.create_engine, pool_size=2 * THREADS, hide_parameters=True)
     if url.startswith("sqlite:///"):
-        engine = sa.create_engine(url, connect_args={"isolation_level": None, "timeout": 30})
+        engine = create(url, connect_args={"isolation_level": None, "timeout": 30})
         sa.event.listen(engine, "connect", _configure_sqlite)
         return engine
     scheme, _, rest = url.partition("://")
     if scheme not in ("postgresql", "postgres", "postgresql+psycopg"):
         raise Invalid("The database URL must start with postgresql:// or sqlite:///.")
     try:
-        return sa.create_engine(f"postgresql+psycopg://{rest}", connect_args={"connect_timeout": 10})
+        return create(
+            f"postgresql+psycopg://{rest}", pool_pre_ping=True, connect_args={"connect_timeout": 10}
+        )
     except ImportError:
         raise Invalid("PostgreSQL needs an extra: install Quarterdeck as `quarterdeck[postgres]`.") from None
+    except (ValueError, sa.exc.ArgumentError):
+        raise Invalid("The database URL is not of the form postgresql://USER@HOST:PORT/NAME.") from None
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

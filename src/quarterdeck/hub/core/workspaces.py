@@ -14,7 +14,7 @@ workspaces = sa.Table(
 
 _this_one = workspaces.c.id == sa.bindparam("workspace")
 CURSOR = sa.select(workspaces.c.cursor).where(_this_one)
-LOCK = CURSOR.with_for_update()
+LOCK = CURSOR.with_for_update(key_share=True)  # FOR NO KEY UPDATE, which foreign keys need not wait for
 # Numbers are taken under a lock that is held until commit. A sequence would let a later number become
 # visible before an earlier one, and a reader would step over the gap.
 ADVANCE = (

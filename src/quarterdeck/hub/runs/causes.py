@@ -1,27 +1,26 @@
 """What starts and stops runs. An agent has at most one open run on an issue, so nothing starts a twin."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
 from quarterdeck.hub.accounts.members import member_named, members
-from quarterdeck.hub.board.comments import mentioned_agents, post
+from quarterdeck.hub.board.comments import post, recent_thread
 from quarterdeck.hub.board.issues import CLOSED, issue_keyed, move
+from quarterdeck.hub.board.mentions import mentioned_agents
 from quarterdeck.hub.board.tables import comments, issues
 from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.core.records import new_id
+from quarterdeck.hub.runs.cards import settle_card
 from quarterdeck.hub.runs.events import append_own, run_by_id
-from quarterdeck.hub.runs.tables import runs
-from quarterdeck.model.events import Outcome, RunState
+from quarterdeck.hub.runs.tables import OPEN, open_runs, runs
+from quarterdeck.model.events import Outcome
 from quarterdeck.model.records import Comment, Issue, Member, Priority, Run
 from quarterdeck.model.time import now
 
 MAX_HOPS = 8
-OPEN: tuple[RunState, ...] = ("queued", "running", "waiting")
+HOP_NOTICE = f"Agents have woken each other {MAX_HOPS} times since a person last acted"
 # A head start instead of a strict order, so that a run of low priority cannot starve.
 HEAD_START_MINUTES: dict[Priority, int] = {"urgent": 60, "high": 20, "medium": 10, "none": 5, "low": 0}
-
-
-def open_runs(context: Context, issue: str) -> list[Run]:
-    return [run for run in runs.all(context, issue=issue) if run.state in OPEN]
 
 
 def wake(
@@ -29,12 +28,7 @@ def wake(
 ) -> None:
     """Makes sure that the agent will work on the issue and hear the comment numbered `message`."""
     if hops > MAX_HOPS:
-        post(
-            context,
-            key,
-            f"Agents have woken each other {MAX_HOPS} times since a person last acted, so {agent} was not "
-            f"woken. To go on, mention `@{agent}` in a comment.",
-        )
+        _say_hops_are_spent(context, key, agent)
         return
     issue = issue_keyed(context, key)
     turn_at = now(-60 * HEAD_START_MINUTES[issue.priority])
@@ -52,7 +46,7 @@ def wake(
         )
         runs.add(context, run)
     elif run.state == "waiting":
-        fields = {"hops": hops, "last_message": message, "turn_at": turn_at}
+        fields = {"hops": hops, "last_message": message or run.last_message, "turn_at": turn_at}
         runs.change(context, run, state="queued", question=None, **fields)
     elif message:
         question = run.question if hops else None  # a person's comment answers it
@@ -61,17 +55,33 @@ def wake(
         move(context, key, "todo")
 
 
+def _say_hops_are_spent(context: Context, key: str, agent: str) -> None:
+    """Once, until a person comments or assigns again."""
+    thread = recent_thread(context, key)
+    said = [c.created_at for c in thread if c.kind == "notice" and c.body.startswith(HOP_NOTICE)]
+    acted = [comment.created_at for comment in thread if comment.kind == "comment" and not comment.run]
+    acted += [run.created_at for run in runs.all(context, issue=key) if run.cause == "assigned"]
+    if not said or said[-1] < max(acted, default=""):
+        post(
+            context,
+            key,
+            f"{HOP_NOTICE}, so {agent} was not woken. To go on, mention `@{agent}` in a comment.",
+        )
+
+
 def stop(context: Context, run: Run) -> None:
     """A running run stays so until its runner reports that its processes are gone and its work is saved."""
     if run.state == "running":
         runs.change(context, run, stopping=True)
         return
-    runs.change(context, run, state="cancelled", ended_at=now())
+    cancelled = runs.change(context, run, state="cancelled", question=None, ended_at=now())
     append_own(context, run.id, Outcome("cancelled"))
-    if issue_keyed(context, run.issue).status in ("in_progress", "blocked") and not open_runs(
-        context, run.issue
-    ):
-        move(context, run.issue, "todo")
+    settle_card(context, cancelled, was_waiting=run.state == "waiting")
+
+
+def _may_wake(context: Context, issue: Issue, run: str | None) -> bool:
+    """An agent cannot undo a person's cancel, or reopen what is closed."""
+    return run is None or not (run_by_id(context, run).stopping or issue.status in CLOSED)
 
 
 def _hops_after(context: Context, run: str | None) -> int:
@@ -85,7 +95,7 @@ def _agent_assigned(context: Context, issue: Issue) -> str | None:
 
 
 def start_assignee(context: Context, issue: Issue) -> None:
-    if agent := _agent_assigned(context, issue):
+    if (agent := _agent_assigned(context, issue)) and _may_wake(context, issue, context.caller.run):
         wake(context, issue.key, agent, "assigned", _hops_after(context, context.caller.run))
 
 
@@ -101,15 +111,29 @@ def _follow_issue(context: Context, before: Issue | None, issue: Issue) -> None:
         start_assignee(context, issue)
 
 
+@issues.on_change
+def _follow_priority(context: Context, before: Issue | None, issue: Issue) -> None:
+    if before and (minutes := HEAD_START_MINUTES[issue.priority] - HEAD_START_MINUTES[before.priority]):
+        for run in open_runs(context, issue.key):
+            ahead = datetime.now(UTC) - datetime.fromisoformat(run.turn_at)
+            runs.change(context, run, turn_at=now(-ahead.total_seconds() - 60 * minutes))
+
+
 def addressees(context: Context, key: str, body: str, run: str | None) -> list[str]:
     """The agents that a comment is for. `run` wrote it, unless a person did."""
-    agents = mentioned_agents(context, body)
-    if not agents and run is None:
-        agents = [other.agent for other in open_runs(context, key) if not other.stopping][:1]
-        issue = issue_keyed(context, key)
-        if not agents and issue.status not in CLOSED and (assignee := _agent_assigned(context, issue)):
-            agents = [assignee]
-    return agents
+    issue = issue_keyed(context, key)
+    if not _may_wake(context, issue, run):
+        return []
+    mentioned = mentioned_agents(context, body)
+    if run:
+        author = run_by_id(context, run).agent
+        return [agent for agent in mentioned if agent != author]
+    if mentioned:
+        return mentioned
+    if at_work := [other for other in open_runs(context, key) if not other.stopping]:
+        return [next((other for other in at_work if other.question), at_work[0]).agent]
+    assignee = None if issue.status in CLOSED else _agent_assigned(context, issue)
+    return [assignee] if assignee else []
 
 
 @comments.on_change
@@ -117,8 +141,7 @@ def _follow_comment(context: Context, before: Comment | None, comment: Comment) 
     if before or comment.kind == "notice":
         return
     for agent in addressees(context, comment.issue, comment.body, comment.run):
-        if agent != comment.author:
-            wake(context, comment.issue, agent, "comment", _hops_after(context, comment.run), comment.number)
+        wake(context, comment.issue, agent, "comment", _hops_after(context, comment.run), comment.number)
 
 
 @members.on_change

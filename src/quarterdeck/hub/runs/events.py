@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from quarterdeck.hub.core.access import Context, Grant
-from quarterdeck.hub.core.inputs import Cursor, Input, Name, Wait
+from quarterdeck.hub.core.inputs import MAX_CURSOR, Cursor, Input, Name, Wait
 from quarterdeck.hub.core.operations import reads
 from quarterdeck.hub.runs.tables import event_batches, runs
 from quarterdeck.model.errors import NotFound
@@ -47,10 +47,13 @@ def last_seq(context: Context, run: str) -> int:
 
 def append(context: Context, run: str, events: list[Event]) -> list[Event]:
     """Stores those of the numbered events that are new, and gives them."""
-    stored = last_seq(context, run)
-    fresh = [event for event in events if event.seq > stored]
+    newest, fresh = last_seq(context, run), []
+    for event in events:
+        if newest < event.seq < MAX_CURSOR:
+            newest = event.seq
+            fresh.append(event)
     if fresh:
-        context.execute(_APPEND, run=run, last_seq=fresh[-1].seq, events=msgspec.json.encode(fresh))
+        context.execute(_APPEND, run=run, last_seq=newest, events=msgspec.json.encode(fresh))
         context.announce(run)
     return fresh
 

@@ -11,7 +11,8 @@ from starlette.websockets import WebSocket
 
 from quarterdeck.hub.board.comments import recent_thread
 from quarterdeck.hub.board.tables import projects
-from quarterdeck.hub.core.access import Caller, Context, Grant, authorize
+from quarterdeck.hub.core.access import Caller, Context, Grant, authorize, authorize_write, token_topic
+from quarterdeck.hub.core.inputs import one_line
 from quarterdeck.hub.core.records import topic
 from quarterdeck.hub.core.store import Store, Transaction
 from quarterdeck.hub.runs import queue, runners
@@ -49,30 +50,30 @@ class Link:
 
     async def serve(self, connected: set[tuple[str, str]]) -> None:
         context = await self._store.read(lambda transaction: authorize(transaction, self._token, Grant.SERVE))
-        self._hello = msgspec.json.decode(await self._socket.receive_bytes(), type=Hello)
+        hello = msgspec.json.decode(await self._socket.receive_bytes(), type=Hello)
+        self._hello = msgspec.structs.replace(hello, name=one_line("runner's name", hello.name, 100))
         identity = (context.caller.workspace, self._hello.name)
         if identity in connected:
             raise Conflict(f"A runner named {self._hello.name} is connected already; give this one a --name.")
         connected.add(identity)
         try:
             with self._store.signals.follow(
-                topic(context, runs.kind), topic(context, projects.kind)
+                topic(context, runs.kind), topic(context, projects.kind), token_topic(self._token)
             ) as changed:
                 await self._send(await self._write(self._greet))
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._push(changed))
                     tasks.create_task(self._listen())
         finally:
-            await self._store.write(lambda transaction: self._leave(transaction, context.caller))
-            connected.discard(identity)
+            try:
+                await self._store.write(lambda transaction: self._leave(transaction, context.caller))
+            finally:
+                connected.discard(identity)
 
     async def _write(self, work: Callable[[Context], T]) -> T:
-        def authorized(transaction: Transaction) -> T:
-            context = authorize(transaction, self._token, Grant.SERVE)
-            context.lock()
-            return work(context)
-
-        return await self._store.write(authorized)
+        return await self._store.write(
+            lambda transaction: work(authorize_write(transaction, self._token, Grant.SERVE))
+        )
 
     async def _send(self, messages: list[FromHub]) -> None:
         for message in messages:

@@ -4,10 +4,11 @@ import msgspec
 import sqlalchemy as sa
 
 from quarterdeck.hub.board.comments import post
-from quarterdeck.hub.board.issues import issue_keyed, move
+from quarterdeck.hub.board.issues import issue_keyed
 from quarterdeck.hub.board.tables import issues
-from quarterdeck.hub.core.access import Context, end_run_tokens
-from quarterdeck.hub.runs.causes import open_runs, wake
+from quarterdeck.hub.core.access import Context, end_tokens, tokens
+from quarterdeck.hub.runs.cards import MAX_REASON, settle_card
+from quarterdeck.hub.runs.causes import wake
 from quarterdeck.hub.runs.events import append_own, run_by_id
 from quarterdeck.hub.runs.tables import leases, patches, runs, sessions, upsert
 from quarterdeck.model.events import Outcome, Question, RunState
@@ -20,7 +21,7 @@ MAX_INTERRUPTIONS = 2
 
 def conclude(context: Context, run: Run, report: Finish) -> None:
     context.execute(sa.delete(leases).where(leases.c.run == run.id))
-    end_run_tokens(context, run.id)
+    end_tokens(context.transaction, tokens.c.run == run.id)
     _keep_work(context, run, report)
     _post_comments(context, run, report)
 
@@ -28,7 +29,10 @@ def conclude(context: Context, run: Run, report: Finish) -> None:
     question = report.question or run.question
     unheard = report.heard is not None and run.last_message > report.heard
     state = _next_state(run, report, asked=bool(question), unheard=unheard)
-    failure, message = (report.failure, report.message) if state in ("failed", "queued") else (None, None)
+    failure, message = None, None
+    if report.failure and state != "cancelled":
+        failure = report.failure
+        message = (report.message or f"The runner reported a failure: {failure}.")[:MAX_REASON]
     if state == "waiting" and question:
         append_own(context, run.id, Question(question))
     append_own(context, run.id, Outcome(state, failure, message))
@@ -46,9 +50,9 @@ def conclude(context: Context, run: Run, report: Finish) -> None:
 
     if state == "failed":
         post(context, run.issue, f"{run.agent} could not finish. {message}", run=run.id)
-    if state in ("succeeded", "failed") and unheard:
+    if state in ("succeeded", "failed") and unheard and not run.stopping:
         wake(context, run.issue, run.agent, "comment", run.hops, run.last_message)
-    _move_card(context, run_by_id(context, run.id))
+    settle_card(context, run_by_id(context, run.id))
 
 
 def _next_state(run: Run, report: Finish, *, asked: bool, unheard: bool) -> RunState:
@@ -84,16 +88,3 @@ def _post_comments(context: Context, run: Run, report: Finish) -> None:
             post(context, run.issue, report.question, run.agent, "question", run.id)
     for notice in report.notices:
         post(context, run.issue, notice, run=run.id)
-
-
-def _move_card(context: Context, run: Run) -> None:
-    """Only from where the hub put it: a card that a person has moved since stays there."""
-    others = open_runs(context, run.issue)
-    if issue_keyed(context, run.issue).status != "in_progress" or any(o.state == "queued" for o in others):
-        return
-    if asking := next((other for other in others if other.state == "waiting"), None):
-        move(context, run.issue, "blocked", f"{asking.agent} asks: {asking.question}"[:2000])
-    elif run.state == "failed":
-        move(context, run.issue, "blocked", run.message)
-    else:
-        move(context, run.issue, "in_review" if run.state == "succeeded" else "todo")

@@ -2,7 +2,7 @@
 
 from quarterdeck.hub.accounts.members import add_discovered_agents, members
 from quarterdeck.hub.core.access import Context, Grant
-from quarterdeck.hub.core.inputs import Nothing, choices, one_line
+from quarterdeck.hub.core.inputs import Nothing, choices
 from quarterdeck.hub.core.operations import reads
 from quarterdeck.hub.core.records import new_id
 from quarterdeck.hub.runs.tables import runners
@@ -19,13 +19,15 @@ def list_runners(context: Context, args: Nothing) -> list[Runner]:
 
 
 def arrive(context: Context, hello: Hello) -> None:
-    runner = runners.find(context, name=one_line("runner's name", hello.name, 100))
+    runner = runners.find(context, name=hello.name)
     if runner is None:
         runner = runners.add(
             context, Runner(id=new_id(), created_at=now(), name=hello.name, online=False, slots=0)
         )
     runners.change(context, runner, online=True, slots=hello.slots, providers=hello.providers)
-    add_discovered_agents(context, (provider.id for provider in hello.providers if provider.installed))
+    add_discovered_agents(
+        context, (row.id for row in hello.providers if row.installed and not row.needs_command)
+    )
 
 
 def leave(context: Context, name: str | None = None) -> None:

@@ -1,9 +1,13 @@
 import sqlalchemy as sa
 
+from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.core.records import Records
 from quarterdeck.hub.core.store import metadata
 from quarterdeck.hub.core.workspaces import workspace_column
+from quarterdeck.model.events import RunState
 from quarterdeck.model.records import Run, Runner
+
+OPEN: tuple[RunState, ...] = ("queued", "running", "waiting")
 
 runs = Records(
     "runs",
@@ -12,7 +16,8 @@ runs = Records(
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("turn_at", sa.Text, nullable=False),
     sa.Column("runner", sa.Text),
-    sa.Index("runs_by_issue", "workspace", "issue"),
+    sa.Index("runs_by_issue", "workspace", "issue", "position"),
+    sa.Index("runs_by_position", "workspace", "position"),
     sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
 )
 
@@ -56,6 +61,10 @@ patches = sa.Table(
     sa.Column("issue", sa.Text, sa.ForeignKey("issues.id"), primary_key=True),
     sa.Column("patch", sa.LargeBinary),
 )
+
+
+def open_runs(context: Context, issue: str) -> list[Run]:
+    return [run for run in runs.all(context, issue=issue) if run.state in OPEN]
 
 
 def upsert(connection: sa.Connection, table: sa.Table, **row: object) -> None:

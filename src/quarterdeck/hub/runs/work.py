@@ -9,15 +9,15 @@ from msgspec import Meta, Struct
 
 from quarterdeck.hub.accounts.members import member_named
 from quarterdeck.hub.board.comments import AddComment, comment_text, post
-from quarterdeck.hub.board.issues import IssueKey, ListIssues, issue_keyed, list_issues
+from quarterdeck.hub.board.issues import IssueKey, ListIssues, issue_in_reach, issue_keyed, list_issues
 from quarterdeck.hub.board.tables import comments, issues
 from quarterdeck.hub.core.access import Context, Grant
-from quarterdeck.hub.core.inputs import Input, Name, Wait
+from quarterdeck.hub.core.inputs import Input, Name, Wait, text
 from quarterdeck.hub.core.operations import reads, writes
 from quarterdeck.hub.core.records import topic
-from quarterdeck.hub.runs.causes import addressees, open_runs, start_assignee, stop
+from quarterdeck.hub.runs.causes import addressees, start_assignee, stop
 from quarterdeck.hub.runs.events import run_by_id
-from quarterdeck.hub.runs.tables import patches, runs
+from quarterdeck.hub.runs.tables import open_runs, patches, runs
 from quarterdeck.model.errors import TooLarge
 from quarterdeck.model.link import MAX_PATCH_BYTES
 from quarterdeck.model.records import Comment, Issue, Run
@@ -76,8 +76,8 @@ def cancel_runs(context: Context, args: NameIssue) -> list[Run]:
 @reads(Grant.READ)
 def preview_comment(context: Context, args: AddComment) -> list[str]:
     """The names of the agents that `add_comment` would wake."""
-    agents = addressees(context, issue_keyed(context, args.issue).key, args.body, context.caller.run)
-    return [agent for agent in agents if agent != context.caller.name]
+    issue = issue_in_reach(context, args.issue)
+    return addressees(context, issue.key, text("comment", args.body), context.caller.run)
 
 
 class AskPerson(Input, frozen=True):

@@ -60,14 +60,23 @@ def upgrade() -> None:
     _records("projects", _text("key"), sa.UniqueConstraint("workspace", "key", name="projects_by_key"))
     _records(
         "issues",
-        *map(_text, ("key", "project", "status", "labels")),
+        *map(_text, ("key", "project", "status")),
         sa.Column("number", sa.Integer, nullable=False),
         _text("assignee", null=True),
         _text("parent", null=True),
         sa.UniqueConstraint("workspace", "key", name="issues_by_key"),
         sa.Index("issues_by_number", "workspace", "project", "number"),
         sa.Index("issues_by_position", "workspace", "position"),
-        sa.Index("issues_by_parent", "workspace", "parent", "position"),
+        *(
+            sa.Index(f"issues_by_{name}", "workspace", name, "position")
+            for name in ("project", "status", "assignee", "parent")
+        ),
+    )
+    op.create_table(
+        "issue_labels",
+        _workspace(key=True),
+        _text("label", key=True),
+        sa.Column("position", sa.BigInteger, primary_key=True),
     )
     _records(
         "comments",
@@ -81,7 +90,8 @@ def upgrade() -> None:
         "runs",
         *map(_text, ("issue", "state", "turn_at")),
         _text("runner", null=True),
-        sa.Index("runs_by_issue", "workspace", "issue"),
+        sa.Index("runs_by_issue", "workspace", "issue", "position"),
+        sa.Index("runs_by_position", "workspace", "position"),
         sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
     )
     op.create_table(

@@ -1,0 +1,200 @@
+"""What holds for every operation. A new one needs a line in TOUR."""
+
+import json
+
+import jsonschema
+import pytest
+from openapi_spec_validator import validate
+
+from quarterdeck.hub import openapi
+from quarterdeck.hub.accounts.members import agent_variables
+from quarterdeck.hub.core.operations import call
+from quarterdeck.hub.features import OPERATIONS, metadata
+from quarterdeck.model.errors import Forbidden, NotFound, QuarterdeckError, SignedOut
+from quarterdeck.model.events import Text
+from tests.hub.harness import Board
+
+SECRET = "the-value-of-a-variable"
+RUN = "the id of the run on APP-1"
+PERSON, AGENT, BOTH = {"person"}, {"run"}, {"person", "run"}
+
+# Each operation, who may call it, and an input that works in this order.
+# Runners, sign-in codes and callers without a token may call none.
+TOUR = {
+    "whoami": (BOTH, {}),
+    "create_token": (PERSON, {"name": "ci"}),
+    "list_tokens": (PERSON, {}),
+    "revoke_token": (PERSON, {"name": "ci"}),
+    "create_sign_in_code": (PERSON, {}),
+    "add_agent": (PERSON, {"name": "new", "provider": "acp", "command": "x", "env": {"A": SECRET}}),
+    "update_agent": (PERSON, {"name": "new", "model": "m", "instructions": "i", "env": {"B": SECRET}}),
+    "list_members": (BOTH, {}),
+    "add_project": (PERSON, {"location": "/code/lib", "key": "LIB", "copy_files": [".env"]}),
+    "update_project": (PERSON, {"key": "LIB", "name": "Lib", "location": "/lib", "setup": "make"}),
+    "show_project": (BOTH, {"key": "APP"}),
+    "list_projects": (BOTH, {}),
+    "remove_project": (PERSON, {"key": "LIB"}),
+    "create_issue": (BOTH, {"title": "t", "body": "b", "project": "APP", "labels": ["a"], "parent": "APP-1"}),
+    "update_issue": (PERSON, {"key": "APP-2", "title": "u", "body": "c", "labels": ["b"], "assignee": "ada"}),
+    "assign_issue": (PERSON, {"key": "APP-2", "assignee": "new"}),
+    "preview_comment": (BOTH, {"issue": "APP-1", "body": "@pal"}),
+    "add_comment": (BOTH, {"issue": "APP-1", "body": "@pal"}),
+    "ask_person": (AGENT, {"question": "Which?"}),
+    "list_issues": (BOTH, {"project": "APP", "label": "b", "assignee": "new", "after": "APP-1", "limit": 5}),
+    "show_issues": (BOTH, {"parent": "APP-1", "status": ["todo"]}),
+    "show_issue": (BOTH, {"key": "APP-1", "wait": 0}),
+    "get_diff": (BOTH, {"key": "APP-1"}),
+    "list_runs": (BOTH, {"issue": "APP-1", "limit": 5}),
+    "show_run": (BOTH, {"id": RUN}),
+    "read_events": (BOTH, {"run": RUN, "after": 0}),
+    "list_runners": (BOTH, {}),
+    "cancel_runs": (PERSON, {"key": "APP-1"}),
+    "remove_agent": (PERSON, {"name": "new"}),
+    "get_changes": (BOTH, {"after": 0}),
+    "get_state": (BOTH, {}),
+}
+
+ODD_JSON = [
+    *map(json.dumps, ["", " ", "\0", "a\0b", "\n", "\ud800", "\udc00x", "%_\\'", "İß𝒳", "x" * 250_000]),
+    *("-1", "1e999", "9" * 30, "9" * 5000, "null", "true", "[" * 5000 + "]" * 5000),
+    *(r'["\u0000"]', r'{"\u0000": "a"}', r'{"A": "\u0000"}', json.dumps(["a"] * 70_000)),
+]
+
+
+def steps(start):
+    for name, (allowed, fields) in TOUR.items():
+        yield name, allowed, {field: start.claim.run if v == RUN else v for field, v in fields.items()}
+
+
+async def take_step(board, start, name, allowed, fields):
+    return await board.call(name, token=None if "person" in allowed else start.token, once=name, **fields)
+
+
+async def test_every_operation_agrees_with_the_feed_and_the_openapi_document(board):
+    document = openapi.document()
+    start = await board.start()
+    await board.report(start, Text("Hi", seq=1))
+    for name, allowed, fields in steps(start):
+        reply = await take_step(board, start, name, allowed, fields)
+        described = document["paths"][f"/api/{name}"]["post"]
+        for value, part in ((fields, described["requestBody"]), (reply, described["responses"]["200"])):
+            schema = part["content"]["application/json"]["schema"] | {"components": document["components"]}
+            jsonschema.Draft202012Validator(schema).validate(value)
+    assert board.called == set(OPERATIONS)
+
+
+def test_the_openapi_document_is_valid():
+    document = json.loads(json.dumps(openapi.document()))
+    validate(document)
+    assert all(path["post"]["description"] for path in document["paths"].values())
+
+
+async def test_who_may_call_what(board):
+    start = await board.start()
+    code = (await board.create_sign_in_code())["code"]
+    callers = {"person": board.owner, "run": start.token, "runner": board.runner, "sign-in": code}
+    for name, allowed, fields in steps(start):
+        for token in (None, "", "qd_made_up"):
+            with pytest.raises(SignedOut):
+                await call(board.store, token, name, json.dumps(fields).encode())
+        for kind, token in callers.items():
+            if kind in allowed:
+                await board.call(name, token=token, **fields)
+            else:
+                with pytest.raises(Forbidden, match=f"A {kind} token may not"):
+                    await board.call(name, token=token, **fields)
+
+
+async def test_odd_input_is_taken_or_refused_in_a_sentence(board):
+    start = await board.start()
+    problems = []
+    for name, allowed, fields in steps(start):
+        token = board.owner if "person" in allowed else start.token
+        for field in fields:
+            template = json.dumps(fields | {field: "ODD"})
+            for odd in ODD_JSON:
+                try:
+                    await call(board.store, token, name, template.replace('"ODD"', odd).encode())
+                except QuarterdeckError as error:
+                    problems.append(error)
+        try:
+            await take_step(board, start, name, allowed, fields)
+        except QuarterdeckError as error:  # an odd input that was taken has done this step already
+            problems.append(error)
+    assert len(problems) > 500
+    assert [error for error in problems if error.status >= 500 or len(str(error).encode()) > 600] == []
+
+
+async def test_variables_reach_the_runner_and_nobody_else(board):
+    start = await board.start()
+    for name, allowed, fields in steps(start):
+        assert SECRET not in str(await take_step(board, start, name, allowed, fields))
+    assert await board.rows(agent_variables) == []
+
+    await board.update_agent(name="pal", env={"A": SECRET, "B": "b"}, once="k")
+    await board.update_agent(name="pal", env={"B": None})
+    assert (await board.start("pal")).env == {"A": SECRET}
+    holders = [
+        name
+        for name, table in metadata.tables.items()
+        if SECRET in str(list(map(tuple, await board.rows(table))))
+    ]
+    assert holders == ["agent_variables"]
+
+
+async def test_another_workspace_sees_and_reaches_nothing(board):
+    start = await board.start(labels=["b"])
+    await board.create_issue(title="Queued", assignee="pal", once="k")
+    await board.create_token(name="ci")
+    before = await board.get_state()
+    other = await Board.create(board.store)
+
+    for name, allowed, fields in steps(start):
+        if "person" in allowed and ("APP" in str(fields) or start.claim.run in str(fields)):
+            with pytest.raises(NotFound):
+                await other.call(name, **fields)
+    with pytest.raises(NotFound):
+        await other.revoke_token(name="ci")
+    with pytest.raises(NotFound):
+        await other.remove_agent(name="bot")
+    for name in ("list_issues", "show_issues", "list_runs", "list_projects", "list_tokens"):
+        assert await other.call(name) == []
+    assert await other.claim() is None
+    await other.report(start, Text("Forged", seq=1))
+    await other.finish(start, "Forged")
+
+    await other.furnish()
+    twin = await other.create_issue(title="Same key", assignee="bot", once="k")
+    assert (twin["key"], await other.list_issues(label="b")) == ("APP-1", [])
+    await other.finish(await other.claim(), "Done")
+    await other.remove_agent(name="pal")
+    assert not any(record["id"] in str(other.replica.records) for record in before["issues"] + before["runs"])
+    assert await board.get_state() == before
+    assert (await board.read_events(run=start.claim.run))["events"] == []
+
+
+async def test_a_run_adds_only_to_its_own_issue_and_its_sub_issues(board):
+    token = (await board.start()).token
+    await board.create_issue(title="Not the run's")
+    await board.add_project(location="/code/lib")
+    child = await board.create_issue(title="Part", token=token)
+    assert (child["parent"], child["creator"]) == ("APP-1", "bot")
+    assert (await board.say("Hi", child["key"], token=token))["author"] == "bot"
+    with pytest.raises(Forbidden, match="works on APP-1"):
+        await board.say("Hi", "APP-2", token=token)
+    with pytest.raises(Forbidden, match="works on APP-1"):
+        await board.create_issue(title="x", parent="APP-2", token=token)
+    with pytest.raises(Forbidden, match="own project"):
+        await board.create_issue(title="x", project="LIB", token=token)
+
+
+@pytest.mark.parametrize(
+    "end", [{}, {"question": "Which?"}, {"failure": "crash"}, {"failure": "interrupted"}]
+)
+async def test_a_runs_token_dies_with_its_attempt(board, end):
+    start = await board.start()
+    await board.finish(start, **end)
+    await board.say("Go on")
+    assert (await board.whoami(token=(await board.claim()).token))["issue"] == "APP-1"
+    with pytest.raises(SignedOut):
+        await board.whoami(token=start.token)
