@@ -158,4 +158,26 @@ def test_a_json_call_imports_nothing_heavy(crew, machine):
     log = subprocess.run(argv, env=machine.env, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
     assert "click" in imported
-    assert not imported & {"asyncio", "msgspec", "psutil", "rich", "sqlalchemy", "filelock", "subprocess"}
+    assert not imported & {
+        "asyncio",
+        "http",
+        "ssl",
+        "msgspec",
+        "psutil",
+        "rich",
+        "sqlalchemy",
+        "filelock",
+        "subprocess",
+    }
+
+
+def test_a_url_with_no_hub_behind_it_is_one_sentence(machine, model_server):
+    crew = Crew(machine, machine.home)
+    causes = {
+        model_server.url: "is not a Quarterdeck hub",
+        model_server.url.replace("http", "https"): "No hub answers",
+        "http://127.0.0.1:port": "is not a hub's address",
+        "127.0.0.1": "must start with http://",
+    }
+    for url, cause in causes.items():
+        assert cause in one_sentence(crew.run("status", env={"QD_URL": url, "QD_TOKEN": "made-up"}))

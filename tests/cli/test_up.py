@@ -97,7 +97,7 @@ def test_a_busy_port_is_one_sentence_and_leaves_nothing_running(stopped, machine
     ("url", "cause"),
     [
         ("mysql://localhost/qd", "must start with postgresql://"),
-        ("postgresql://qd:hunter2@/qd?host=/nowhere", "Cannot open"),
+        ("postgresql://qd:hunter2@/qd?host=/nowhere", "Cannot use the database"),
     ],
 )
 def test_a_database_that_cannot_be_opened_is_one_sentence(stopped, url, cause):

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when that command is called."""
 
+import gc
 import importlib
 import os
 import sys
@@ -60,3 +61,5 @@ def main() -> None:
     except OSError as error:
         where = f": {os.fsdecode(error.filename)}" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{where}.")
+    finally:
+        gc.freeze()  # collecting garbage on the way out is a tenth of a short call

@@ -3,20 +3,20 @@
 import json
 import os
 import time
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from contextlib import suppress
 from typing import Any
 
+from quarterdeck.client.connection import Connection
 from quarterdeck.client.home import find_hub, local_process
 from quarterdeck.model.errors import Invalid, Unreachable, for_status
 
-REPLY_SECONDS = 90
 RESTART_SECONDS = 15
 
 
 class Hub:
     def __init__(self) -> None:
         self.url = ""
-        self._connection: HTTPConnection | None = None
+        self._connection: Connection | None = None
         self._token = ""
 
     def call(self, operation: str, /, **fields: object) -> Any:
@@ -25,9 +25,10 @@ class Hub:
         except UnicodeEncodeError:
             raise Invalid("An argument holds bytes that are not UTF-8 text.") from None
         status, reply = self.post(f"/api/{operation}", body)
-        if status != 200:
-            raise for_status(status, self.problem(reply))
-        return json.loads(reply)
+        if status == 200:
+            with suppress(ValueError):
+                return json.loads(reply)
+        raise for_status(status, self.problem(reply))
 
     def post(self, path: str, body: bytes) -> tuple[int, bytes]:
         """Waits out a restart of the hub. The idempotency key makes sending again safe."""
@@ -37,11 +38,12 @@ class Hub:
         while True:
             try:
                 connection = self._connection or self._connect()
-                connection.request("POST", path, body, {**headers, "Authorization": f"Bearer {self._token}"})
-                response = connection.getresponse()
-                return response.status, response.read()
-            except (Unreachable, OSError, HTTPException) as error:
-                self._connection = None
+                return connection.post(path, body, {**headers, "Authorization": f"Bearer {self._token}"})
+            except KeyboardInterrupt:
+                self._disconnect()  # or the next call would get this one's reply
+                raise
+            except (Unreachable, OSError) as error:
+                self._disconnect()
                 deadline = deadline or time.monotonic() + RESTART_SECONDS
                 if time.monotonic() < deadline and (expected_back or _is_supervised()):
                     time.sleep(0.05)
@@ -54,19 +56,21 @@ class Hub:
                     ) from None
 
     def problem(self, reply: bytes) -> str:
-        try:
-            return str(json.loads(reply)["error"])
-        except (ValueError, KeyError, TypeError):
-            return f"What answers at {self.url} is not a Quarterdeck hub; check QD_URL."
+        with suppress(ValueError, KeyError, TypeError):
+            if isinstance(sentence := json.loads(reply)["error"], str):
+                return sentence
+        return f"What answers at {self.url} is not a Quarterdeck hub; check QD_URL."
 
-    def _connect(self) -> HTTPConnection:
+    def _connect(self) -> Connection:
         _wait_for_start()
         self.url, self._token = find_hub()
-        scheme, _, host = self.url.partition("://")
-        self._connection = (HTTPSConnection if scheme == "https" else HTTPConnection)(
-            host, timeout=REPLY_SECONDS
-        )
+        self._connection = Connection(self.url)
         return self._connection
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
 
 def _is_supervised() -> bool:
