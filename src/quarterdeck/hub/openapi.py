@@ -16,13 +16,18 @@ class Problem(msgspec.Struct):
 
 
 def document() -> dict[str, Any]:
+    operations = [OPERATIONS[name] for name in sorted(OPERATIONS)]  # not in the order of imports
     types = [
         Problem,
-        *(kind for operation in OPERATIONS.values() for kind in (operation.input, operation.output)),
+        *(kind for operation in operations for kind in (operation.input, operation.output)),
     ]
     (problem, *schemas), components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
     )
+    for component in components.values():
+        for field in component["properties"].values():
+            if field.get("format") == "date-time":
+                field.pop("default", None)  # an event's placeholder, which is no time and is never sent
     idempotency_key = {
         "name": "Idempotency-Key",
         "in": "header",
@@ -43,7 +48,7 @@ def document() -> dict[str, Any]:
                 },
             }
         }
-        for operation, request, reply in zip(OPERATIONS.values(), schemas[::2], schemas[1::2], strict=True)
+        for operation, request, reply in zip(operations, schemas[::2], schemas[1::2], strict=True)
     }
     return {
         "openapi": "3.1.0",

@@ -4,23 +4,6 @@
  */
 
 export interface paths {
-    "/api/list_members": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description The people and agents that an issue can be assigned to. */
-        post: operations["list_members"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/add_agent": {
         parameters: {
             query?: never;
@@ -32,261 +15,6 @@ export interface paths {
         put?: never;
         /** @description Adds an agent. It may take the name of a removed one, or of one that was only discovered. */
         post: operations["add_agent"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/update_agent": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Changes the given settings of an agent. A null in `env` removes that variable. */
-        post: operations["update_agent"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/remove_agent": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Stops an agent's runs and takes it off the crew. Its comments and branches stay. */
-        post: operations["remove_agent"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/whoami": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Who this token or cookie acts as. */
-        post: operations["whoami"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/create_token": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description A token that acts as you, or with `runner`, one that can only take runs. It is shown once. */
-        post: operations["create_token"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/list_tokens": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description The tokens that you created. */
-        post: operations["list_tokens"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/revoke_token": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Ends one of your tokens at once. */
-        post: operations["revoke_token"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/create_sign_in_code": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description A code that signs one browser in as you, once, within ten minutes, at `/#sign-in=CODE`. */
-        post: operations["create_sign_in_code"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/list_projects": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description The repositories that issues can be filed against. */
-        post: operations["list_projects"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/add_project": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Adds a folder of the runner's machine, or a clone URL. Adding it again updates its settings. */
-        post: operations["add_project"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/update_project": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Changes the given settings. Setting a command, even to null, settles the proposal for it. */
-        post: operations["update_project"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/show_project": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description One project, with its commands. */
-        post: operations["show_project"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/remove_project": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Removes a project that has no issues. The repository is not touched. */
-        post: operations["remove_project"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/create_issue": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Files an issue. One that an agent files becomes a sub-issue of the issue that it works on. */
-        post: operations["create_issue"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/update_issue": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Changes the given fields. Closing the issue or giving it to someone else stops the agent on it. */
-        post: operations["update_issue"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/list_issues": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Issues that match every given filter, oldest first. A page shorter than `limit` is the last. */
-        post: operations["list_issues"];
         delete?: never;
         options?: never;
         head?: never;
@@ -310,7 +38,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/get_state": {
+    "/api/add_project": {
         parameters: {
             query?: never;
             header?: never;
@@ -319,15 +47,15 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Every record of the workspace, with the cursor from which to follow changes. */
-        post: operations["get_state"];
+        /** @description Adds a folder of the runner's machine, or a clone URL. Adding it again updates its settings. */
+        post: operations["add_project"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/get_changes": {
+    "/api/ask_person": {
         parameters: {
             query?: never;
             header?: never;
@@ -336,76 +64,8 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description The records that changed after a cursor, a page at a time. Apply them in order, then `removed`. */
-        post: operations["get_changes"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/read_events": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description A page of a run's transcript: the events whose `seq` is greater than `after`. */
-        post: operations["read_events"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/list_runners": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description The machines that run agents, and the CLIs that each has. */
-        post: operations["list_runners"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/show_issue": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description An issue with its thread and runs, oldest first. `wait` waits until no run is queued or running. */
-        post: operations["show_issue"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/show_issues": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description As `list_issues`, with each issue's thread and runs. */
-        post: operations["show_issues"];
+        /** @description Asks a person something that you cannot decide or find out yourself. End your turn after this call: their answer will be your next message. */
+        post: operations["ask_person"];
         delete?: never;
         options?: never;
         head?: never;
@@ -446,7 +106,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/preview_comment": {
+    "/api/create_issue": {
         parameters: {
             query?: never;
             header?: never;
@@ -455,15 +115,15 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description The names of the agents that `add_comment` would wake. */
-        post: operations["preview_comment"];
+        /** @description Files an issue. One that an agent files becomes a sub-issue of the issue that it works on. */
+        post: operations["create_issue"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/ask_person": {
+    "/api/create_sign_in_code": {
         parameters: {
             query?: never;
             header?: never;
@@ -472,8 +132,42 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Asks a person something that you cannot decide or find out yourself. End your turn after this call: their answer will be your next message. */
-        post: operations["ask_person"];
+        /** @description A code that signs one browser in as you, once, within ten minutes, at `/#sign-in=CODE`. */
+        post: operations["create_sign_in_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/create_token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A token that acts as you, or with `runner`, one that can only take runs. It is shown once. */
+        post: operations["create_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/get_changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The records that changed after a cursor, a page at a time. Apply them in order, then `removed`. */
+        post: operations["get_changes"];
         delete?: never;
         options?: never;
         head?: never;
@@ -497,6 +191,91 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/get_state": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Every record of the workspace, with the cursor from which to follow changes. */
+        post: operations["get_state"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Issues that match every given filter, oldest first. A page shorter than `limit` is the last. */
+        post: operations["list_issues"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The people and agents that an issue can be assigned to. */
+        post: operations["list_members"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_projects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The repositories that issues can be filed against. */
+        post: operations["list_projects"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_runners": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The machines that run agents, and the CLIs that each has. */
+        post: operations["list_runners"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/list_runs": {
         parameters: {
             query?: never;
@@ -508,6 +287,159 @@ export interface paths {
         put?: never;
         /** @description The newest runs, of one issue or of all, oldest first. */
         post: operations["list_runs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The tokens that you created. */
+        post: operations["list_tokens"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/preview_comment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The names of the agents that `add_comment` would wake. */
+        post: operations["preview_comment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/read_events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A page of a run's transcript: the events whose `seq` is greater than `after`. */
+        post: operations["read_events"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/remove_agent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Stops an agent's runs and takes it off the crew. Its comments and branches stay. */
+        post: operations["remove_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/remove_project": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Removes a project that has no issues. The repository is not touched. */
+        post: operations["remove_project"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/revoke_token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Ends one of your tokens at once. */
+        post: operations["revoke_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/show_issue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description An issue with its thread and runs, oldest first. `wait` waits until no run is queued or running. */
+        post: operations["show_issue"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/show_issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description As `list_issues`, with each issue's thread and runs. */
+        post: operations["show_issues"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/show_project": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description One project, with its commands. */
+        post: operations["show_project"];
         delete?: never;
         options?: never;
         head?: never;
@@ -531,6 +463,74 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/update_agent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Changes the given settings of an agent. A null in `env` removes that variable. */
+        post: operations["update_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/update_issue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Changes the given fields. Closing the issue or giving it to someone else stops the agent on it. */
+        post: operations["update_issue"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/update_project": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Changes the given settings. Setting a command, even to null, settles the proposal for it. */
+        post: operations["update_project"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/whoami": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Who this token or cookie acts as. */
+        post: operations["whoami"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -542,8 +542,21 @@ export interface components {
         Problem: {
             error: string;
         };
-        /** Nothing */
-        Nothing: Record<string, never>;
+        /** AddAgent */
+        AddAgent: {
+            name: string;
+            provider: string;
+            /** @default null */
+            model?: string | null;
+            /** @default null */
+            command?: string | null;
+            /** @default  */
+            instructions?: string;
+            /** @default {} */
+            env?: {
+                [key: string]: string;
+            };
+        };
         /**
          * Member
          * @description A person or an agent. The fields after `archived` are for agents.
@@ -570,73 +583,41 @@ export interface components {
             /** @default false */
             discovered?: boolean;
         };
-        /** AddAgent */
-        AddAgent: {
-            name: string;
-            provider: string;
-            /** @default null */
-            model?: string | null;
-            /** @default null */
-            command?: string | null;
-            /** @default  */
-            instructions?: string;
-            /** @default {} */
-            env?: {
-                [key: string]: string;
-            };
-        };
-        /** UpdateAgent */
-        UpdateAgent: {
-            name: string;
-            provider?: string;
-            model?: string | null;
-            command?: string | null;
-            instructions?: string;
-            /** @default {} */
-            env?: {
-                [key: string]: string | null;
-            };
-        };
-        /** NameAgent */
-        NameAgent: {
-            name: string;
-        };
-        /** Caller */
-        Caller: {
-            /** @enum {unknown} */
-            kind: "hub" | "person" | "run" | "runner" | "sign_in";
-            workspace: string;
-            name: string;
-            /** @default null */
-            run?: string | null;
+        /** AddComment */
+        AddComment: {
+            /** @description Markdown. */
+            body: string;
             /** @default null */
             issue?: string | null;
         };
-        /** CreateToken */
-        CreateToken: {
-            name: string;
-            /** @default false */
-            runner?: boolean;
-        };
-        /** NewToken */
-        NewToken: {
-            name: string;
-            token: string;
-        };
-        /** TokenSummary */
-        TokenSummary: {
-            name: string;
-            kind: string;
+        /** Comment */
+        Comment: {
+            id: string;
             /** Format: date-time */
             created_at: string;
+            issue: string;
+            number: number;
+            author: string;
+            /**
+             * @default comment
+             * @enum {unknown}
+             */
+            kind?: "answer" | "comment" | "notice" | "question";
+            body: string;
+            /** @default null */
+            run?: string | null;
         };
-        /** NameToken */
-        NameToken: {
-            name: string;
-        };
-        /** SignInCode */
-        SignInCode: {
-            code: string;
+        /** AddProject */
+        AddProject: {
+            location: string;
+            /** @default null */
+            key?: string | null;
+            name?: string;
+            setup?: string | null;
+            check?: string | null;
+            proposed_setup?: string | null;
+            proposed_check?: string | null;
+            copy_files?: string[];
         };
         /** Project */
         Project: {
@@ -657,59 +638,14 @@ export interface components {
             /** @default [] */
             copy_files?: string[];
         };
-        /** AddProject */
-        AddProject: {
-            location: string;
-            /** @default null */
-            key?: string | null;
-            name?: string;
-            setup?: string | null;
-            check?: string | null;
-            proposed_setup?: string | null;
-            proposed_check?: string | null;
-            copy_files?: string[];
+        /** AskPerson */
+        AskPerson: {
+            question: string;
         };
-        /** UpdateProject */
-        UpdateProject: {
+        /** AssignIssue */
+        AssignIssue: {
             key: string;
-            location?: string;
-            name?: string;
-            setup?: string | null;
-            check?: string | null;
-            proposed_setup?: string | null;
-            proposed_check?: string | null;
-            copy_files?: string[];
-        };
-        /** NameProject */
-        NameProject: {
-            key: string;
-        };
-        /** CreateIssue */
-        CreateIssue: {
-            title: string;
-            /**
-             * @description Markdown.
-             * @default
-             */
-            body?: string;
-            /** @default null */
-            project?: string | null;
-            /**
-             * @default todo
-             * @enum {unknown}
-             */
-            status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
-            /**
-             * @default none
-             * @enum {unknown}
-             */
-            priority?: "high" | "low" | "medium" | "none" | "urgent";
-            /** @default [] */
-            labels?: string[];
-            /** @default null */
-            assignee?: string | null;
-            /** @default null */
-            parent?: string | null;
+            assignee: string;
         };
         /** Issue */
         Issue: {
@@ -761,73 +697,10 @@ export interface components {
             /** @default [] */
             builds_on_uncommitted?: string[];
         };
-        /** UpdateIssue */
-        UpdateIssue: {
-            key: string;
-            title?: string;
-            body?: string;
-            /** @enum {unknown} */
-            status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
-            /** @enum {unknown} */
-            priority?: "high" | "low" | "medium" | "none" | "urgent";
-            labels?: string[];
-            assignee?: string | null;
-        };
-        /** ListIssues */
-        ListIssues: {
+        /** NameIssue */
+        NameIssue: {
             /** @default null */
-            project?: string | null;
-            /** @default [] */
-            status?: ("backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo")[];
-            /** @default null */
-            assignee?: string | null;
-            /** @default null */
-            label?: string | null;
-            /** @default null */
-            parent?: string | null;
-            /** @default null */
-            after?: string | null;
-            /** @default 100 */
-            limit?: number;
-        };
-        /** AddComment */
-        AddComment: {
-            /** @description Markdown. */
-            body: string;
-            /** @default null */
-            issue?: string | null;
-        };
-        /** Comment */
-        Comment: {
-            id: string;
-            /** Format: date-time */
-            created_at: string;
-            issue: string;
-            number: number;
-            author: string;
-            /**
-             * @default comment
-             * @enum {unknown}
-             */
-            kind?: "answer" | "comment" | "notice" | "question";
-            body: string;
-            /** @default null */
-            run?: string | null;
-        };
-        /**
-         * State
-         * @description A workspace's records: all of them, or those that changed after a cursor, oldest change first.
-         */
-        State: {
-            workspace: string;
-            cursor: number;
-            members: components["schemas"]["Member"][];
-            projects: components["schemas"]["Project"][];
-            issues: components["schemas"]["Issue"][];
-            comments: components["schemas"]["Comment"][];
-            runs: components["schemas"]["Run"][];
-            runners: components["schemas"]["Runner"][];
-            removed: string[];
+            key?: string | null;
         };
         /** Run */
         Run: {
@@ -891,6 +764,74 @@ export interface components {
             /** @default null */
             cost_ticks?: number | null;
         };
+        /** CreateIssue */
+        CreateIssue: {
+            title: string;
+            /**
+             * @description Markdown.
+             * @default
+             */
+            body?: string;
+            /** @default null */
+            project?: string | null;
+            /**
+             * @default todo
+             * @enum {unknown}
+             */
+            status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
+            /**
+             * @default none
+             * @enum {unknown}
+             */
+            priority?: "high" | "low" | "medium" | "none" | "urgent";
+            /** @default [] */
+            labels?: string[];
+            /** @default null */
+            assignee?: string | null;
+            /** @default null */
+            parent?: string | null;
+        };
+        /** Nothing */
+        Nothing: Record<string, never>;
+        /** SignInCode */
+        SignInCode: {
+            code: string;
+        };
+        /** CreateToken */
+        CreateToken: {
+            name: string;
+            /** @default false */
+            runner?: boolean;
+        };
+        /** NewToken */
+        NewToken: {
+            name: string;
+            token: string;
+        };
+        /** GetChanges */
+        GetChanges: {
+            after: number;
+            /**
+             * @description Seconds to wait for news when there is none yet.
+             * @default 0
+             */
+            wait?: number;
+        };
+        /**
+         * State
+         * @description A workspace's records: all of them, or those that changed after a cursor, oldest change first.
+         */
+        State: {
+            workspace: string;
+            cursor: number;
+            members: components["schemas"]["Member"][];
+            projects: components["schemas"]["Project"][];
+            issues: components["schemas"]["Issue"][];
+            comments: components["schemas"]["Comment"][];
+            runs: components["schemas"]["Run"][];
+            runners: components["schemas"]["Runner"][];
+            removed: string[];
+        };
         /** Runner */
         Runner: {
             id: string;
@@ -918,14 +859,42 @@ export interface components {
             /** @default false */
             needs_command?: boolean;
         };
-        /** GetChanges */
-        GetChanges: {
-            after: number;
-            /**
-             * @description Seconds to wait for news when there is none yet.
-             * @default 0
-             */
-            wait?: number;
+        /** Diff */
+        Diff: {
+            patch: string;
+            /** @default null */
+            exact?: string | null;
+        };
+        /** ListIssues */
+        ListIssues: {
+            /** @default null */
+            project?: string | null;
+            /** @default [] */
+            status?: ("backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo")[];
+            /** @default null */
+            assignee?: string | null;
+            /** @default null */
+            label?: string | null;
+            /** @default null */
+            parent?: string | null;
+            /** @default null */
+            after?: string | null;
+            /** @default 100 */
+            limit?: number;
+        };
+        /** ListRuns */
+        ListRuns: {
+            /** @default null */
+            issue?: string | null;
+            /** @default 50 */
+            limit?: number;
+        };
+        /** TokenSummary */
+        TokenSummary: {
+            name: string;
+            kind: string;
+            /** Format: date-time */
+            created_at: string;
         };
         /** ReadEvents */
         ReadEvents: {
@@ -953,10 +922,7 @@ export interface components {
             text: string;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /**
@@ -969,10 +935,7 @@ export interface components {
             text: string;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /**
@@ -985,10 +948,7 @@ export interface components {
             text: string;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /** ToolUse */
@@ -1001,10 +961,7 @@ export interface components {
             input: string;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /** ToolResult */
@@ -1017,10 +974,7 @@ export interface components {
             failed?: boolean;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /**
@@ -1033,10 +987,7 @@ export interface components {
             usage: components["schemas"]["Usage"];
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /**
@@ -1049,10 +1000,7 @@ export interface components {
             text: string;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /**
@@ -1065,10 +1013,7 @@ export interface components {
             text: string;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
         };
         /**
@@ -1086,11 +1031,20 @@ export interface components {
             message?: string | null;
             /** @default 0 */
             seq?: number;
-            /**
-             * Format: date-time
-             * @default
-             */
+            /** Format: date-time */
             at?: string;
+        };
+        /** NameAgent */
+        NameAgent: {
+            name: string;
+        };
+        /** NameProject */
+        NameProject: {
+            key: string;
+        };
+        /** NameToken */
+        NameToken: {
+            name: string;
         };
         /** ShowIssue */
         ShowIssue: {
@@ -1140,36 +1094,55 @@ export interface components {
             comments: components["schemas"]["Comment"][];
             runs: components["schemas"]["Run"][];
         };
-        /** AssignIssue */
-        AssignIssue: {
-            key: string;
-            assignee: string;
-        };
-        /** NameIssue */
-        NameIssue: {
-            /** @default null */
-            key?: string | null;
-        };
-        /** AskPerson */
-        AskPerson: {
-            question: string;
-        };
-        /** Diff */
-        Diff: {
-            patch: string;
-            /** @default null */
-            exact?: string | null;
-        };
-        /** ListRuns */
-        ListRuns: {
-            /** @default null */
-            issue?: string | null;
-            /** @default 50 */
-            limit?: number;
-        };
         /** NameRun */
         NameRun: {
             id: string;
+        };
+        /** UpdateAgent */
+        UpdateAgent: {
+            name: string;
+            provider?: string;
+            model?: string | null;
+            command?: string | null;
+            instructions?: string;
+            /** @default {} */
+            env?: {
+                [key: string]: string | null;
+            };
+        };
+        /** UpdateIssue */
+        UpdateIssue: {
+            key: string;
+            title?: string;
+            body?: string;
+            /** @enum {unknown} */
+            status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
+            /** @enum {unknown} */
+            priority?: "high" | "low" | "medium" | "none" | "urgent";
+            labels?: string[];
+            assignee?: string | null;
+        };
+        /** UpdateProject */
+        UpdateProject: {
+            key: string;
+            location?: string;
+            name?: string;
+            setup?: string | null;
+            check?: string | null;
+            proposed_setup?: string | null;
+            proposed_check?: string | null;
+            copy_files?: string[];
+        };
+        /** Caller */
+        Caller: {
+            /** @enum {unknown} */
+            kind: "hub" | "person" | "run" | "runner" | "sign_in";
+            workspace: string;
+            name: string;
+            /** @default null */
+            run?: string | null;
+            /** @default null */
+            issue?: string | null;
         };
     };
     responses: never;
@@ -1180,39 +1153,6 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    list_members: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["Nothing"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Member"][];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     add_agent: {
         parameters: {
             query?: never;
@@ -1236,531 +1176,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Member"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    update_agent: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["UpdateAgent"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Member"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    remove_agent: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["NameAgent"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Member"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    whoami: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["Nothing"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Caller"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    create_token: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["CreateToken"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["NewToken"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_tokens: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["Nothing"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["TokenSummary"][];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    revoke_token: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["NameToken"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": null;
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    create_sign_in_code: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["Nothing"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["SignInCode"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_projects: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["Nothing"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Project"][];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    add_project: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["AddProject"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Project"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    update_project: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["UpdateProject"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Project"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    show_project: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["NameProject"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Project"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    remove_project: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["NameProject"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": null;
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    create_issue: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["CreateIssue"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Issue"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    update_issue: {
-        parameters: {
-            query?: never;
-            header?: {
-                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
-                "Idempotency-Key"?: string;
-            };
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["UpdateIssue"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Issue"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_issues: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["ListIssues"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Issue"][];
                 };
             };
             /** @description Refused. */
@@ -1810,16 +1225,19 @@ export interface operations {
             };
         };
     };
-    get_state: {
+    add_project: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["Nothing"];
+                "application/json": components["schemas"]["AddProject"];
             };
         };
         responses: {
@@ -1829,7 +1247,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["State"];
+                    "application/json": components["schemas"]["Project"];
                 };
             };
             /** @description Refused. */
@@ -1843,16 +1261,19 @@ export interface operations {
             };
         };
     };
-    get_changes: {
+    ask_person: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["GetChanges"];
+                "application/json": components["schemas"]["AskPerson"];
             };
         };
         responses: {
@@ -1862,139 +1283,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["State"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    read_events: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["ReadEvents"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["EventPage"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_runners: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["Nothing"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Runner"][];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    show_issue: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["ShowIssue"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["IssueDetail"];
-                };
-            };
-            /** @description Refused. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    show_issues: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["ListIssues"];
-            };
-        };
-        responses: {
-            /** @description Done. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["IssueDetail"][];
+                    "application/json": components["schemas"]["Comment"];
                 };
             };
             /** @description Refused. */
@@ -2080,16 +1369,19 @@ export interface operations {
             };
         };
     };
-    preview_comment: {
+    create_issue: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["AddComment"];
+                "application/json": components["schemas"]["CreateIssue"];
             };
         };
         responses: {
@@ -2099,7 +1391,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": string[];
+                    "application/json": components["schemas"]["Issue"];
                 };
             };
             /** @description Refused. */
@@ -2113,7 +1405,7 @@ export interface operations {
             };
         };
     };
-    ask_person: {
+    create_sign_in_code: {
         parameters: {
             query?: never;
             header?: {
@@ -2125,7 +1417,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["AskPerson"];
+                "application/json": components["schemas"]["Nothing"];
             };
         };
         responses: {
@@ -2135,7 +1427,76 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Comment"];
+                    "application/json": components["schemas"]["SignInCode"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_token: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CreateToken"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewToken"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_changes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["GetChanges"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["State"];
                 };
             };
             /** @description Refused. */
@@ -2182,6 +1543,171 @@ export interface operations {
             };
         };
     };
+    get_state: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["State"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_issues: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ListIssues"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Issue"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_members: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Member"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_projects: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_runners: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Runner"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_runs: {
         parameters: {
             query?: never;
@@ -2215,6 +1741,312 @@ export interface operations {
             };
         };
     };
+    list_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenSummary"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_comment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AddComment"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_events: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ReadEvents"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EventPage"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_agent: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameAgent"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_project: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameProject"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_token: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameToken"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_issue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ShowIssue"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssueDetail"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_issues: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ListIssues"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssueDetail"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameProject"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     show_run: {
         parameters: {
             query?: never;
@@ -2235,6 +2067,147 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_agent: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UpdateAgent"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_issue: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UpdateIssue"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Issue"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_project: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UpdateProject"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    whoami: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Caller"];
                 };
             };
             /** @description Refused. */

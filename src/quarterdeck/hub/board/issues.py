@@ -11,7 +11,7 @@ from quarterdeck.hub.board.tables import issue_labels, issues, last_number
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.inputs import Input, Name, at_most, one_line, text
 from quarterdeck.hub.core.operations import reads, writes
-from quarterdeck.hub.core.records import new_id
+from quarterdeck.hub.core.records import new_id, unindexed
 from quarterdeck.model.errors import Forbidden, Invalid, NotFound
 from quarterdeck.model.records import Issue, Priority, Status
 from quarterdeck.model.time import now
@@ -150,7 +150,7 @@ def list_issues(context: Context, args: ListIssues) -> list[Issue]:
         conditions += [
             issue_labels.c.workspace == columns.workspace,
             issue_labels.c.label == label,
-            position == columns.position,
+            columns.position == unindexed(position),  # so that the search starts from the label
         ]
     if args.parent:
         conditions.append(columns.parent == issue_keyed(context, args.parent).key)

@@ -9,7 +9,7 @@ import re
 from quarterdeck.hub.accounts.members import NAME, members
 from quarterdeck.hub.core.access import Context
 
-_MENTION = re.compile(rf"(?<![\w@./\\-])@((?>{NAME}))(?![\w/@])")
+_MENTION = re.compile(rf"@(?<![\w@./\\-]@)((?>{NAME}))(?![\w/@])")
 _FENCED = re.compile(
     r"^[ \t>*+\d.)-]*+ (`{3,}+(?![^\n]*`) | ~{3,}+) .*? (?: ^[ \t>]*+ \1 [`~]*+ [ \t]*+$ | \Z)",
     re.VERBOSE | re.MULTILINE | re.DOTALL,

@@ -30,6 +30,8 @@ issues = Records(
         sa.Index(f"issues_by_{name}", "workspace", name, "position")
         for name in ("project", "status", "assignee", "parent")
     ),
+    sa.Index("issues_by_project_and_status", "workspace", "project", "status", "position"),
+    sa.Index("issues_by_assignee_and_status", "workspace", "assignee", "status", "position"),
 )
 
 issue_labels = sa.Table(

@@ -51,6 +51,11 @@ def json_array(items: Iterable[str]) -> str:
     return f"[{','.join(items)}]"
 
 
+def unindexed(number: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
+    """The same value, in a form for which no query planner uses an index."""
+    return number + sa.literal_column("0")
+
+
 class Records(Generic[R]):
     def __init__(self, kind: str, record: type[R], *extras: sa.schema.SchemaItem) -> None:
         """A column among `extras` copies the field of its name, or what `info["value"]` computes."""
@@ -134,5 +139,5 @@ def _matching(records: Records[Any], shape: tuple[tuple[str, bool], ...]) -> sa.
         columns[name].in_(sa.bindparam(name, expanding=True)) if many else columns[name] == sa.bindparam(name)
         for name, many in shape
     )
-    # Adding 0 keeps planners from walking the whole table by position just to save a small sort.
-    return records.select.where(*conditions).order_by(columns.position + sa.literal_column("0"))
+    # Or the planner may walk the whole table by position, just to save a small sort.
+    return records.select.where(*conditions).order_by(unindexed(columns.position))

@@ -119,6 +119,9 @@ class Store:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 for job in group:
                     transaction = Transaction(connection)
+                    if len(group) == 1:  # alone, it needs no savepoint
+                        succeeded.append((job, job.work(transaction), transaction.topics))
+                        break
                     connection.exec_driver_sql("SAVEPOINT job")
                     try:
                         succeeded.append((job, job.work(transaction), transaction.topics))
