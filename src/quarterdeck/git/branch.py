@@ -45,14 +45,21 @@ async def read_refs(git: Git) -> Refs:
     return {line.partition(" ")[2]: line.partition(" ")[0] for line in lines if line}
 
 
-def is_for(task: Task, name: str) -> bool:
-    return bool(re.fullmatch(rf"qd/{re.escape(task.key)}(\.\d+)?", name))
+def number_of(task: Task, name: str) -> int:
+    """1 for `qd/KEY`, 2 for `qd/KEY.2`, and 0 for a name that is not one of this issue's."""
+    match = re.fullmatch(rf"qd[/-]{re.escape(task.key)}(?:\.(\d+))?", name)
+    return int(match[1] or 1) if match else 0
+
+
+def branches_for(refs: Refs, task: Task) -> list[str]:
+    """Newest first."""
+    names = [name for ref in refs if number_of(task, name := ref.removeprefix("refs/heads/"))]
+    return sorted(names, key=lambda name: number_of(task, name), reverse=True)
 
 
 async def find_branch(git: Git, refs: Refs, task: Task) -> Branch | None:
     """The issue's newest branch. One of the same name that someone else made does not count."""
-    names = [name for ref in refs if is_for(task, name := ref.removeprefix("refs/heads/"))]
-    for name in sorted(names, key=lambda name: (len(name), name), reverse=True):
+    for name in branches_for(refs, task):
         if blob := refs.get(_marker_ref(name)):
             marker = msgspec.json.decode((await git.run("cat-file", "blob", blob)).stdout, type=_Marker)
             if marker.issue == task.issue_id:
@@ -63,9 +70,13 @@ async def find_branch(git: Git, refs: Refs, task: Task) -> Branch | None:
     return None
 
 
-def free_name(refs: Refs, task: Task) -> str:
-    names = (f"qd/{task.key}" + (f".{number}" if number > 1 else "") for number in count(1))
-    return next(name for name in names if f"refs/heads/{name}" not in refs)
+def free_name(refs: Refs, task: Task, after: int = 0) -> str:
+    """git cannot have both a branch `a` and a branch `a/b`."""
+    stem = "qd-" if {"refs/heads/qd", "refs/remotes/origin/qd"} & refs.keys() else "qd/"
+    names = (stem + task.key + (f".{number}" if number > 1 else "") for number in count(after + 1))
+    return next(
+        name for name in names if not any(f"{ref}/".startswith(f"refs/heads/{name}/") for ref in refs)
+    )
 
 
 async def is_checked_out(repository: Repository, branch: Branch) -> bool:
@@ -101,9 +112,8 @@ async def publish(
         updates.append(f"update {_marker_ref(branch.name)} {blob}")
     else:
         updates.append(f"delete {_marker_ref(branch.name)}")
-    await git.run(
-        "update-ref", "-m", "quarterdeck: deliver", "--stdin", stdin="\n".join([*updates, ""]).encode()
-    )
+    script = "\n".join([*updates, ""]).encode()
+    await git.run("update-ref", "-m", "quarterdeck: deliver", "--stdin", stdin=script)
 
 
 def _marker_ref(name: str) -> str:

@@ -2,11 +2,12 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec import Struct, field
 
+from quarterdeck.git.state import load, save
 from quarterdeck.process.files import remove
 
 Stamp = tuple[int, int, int]
@@ -17,10 +18,6 @@ class Installed(Struct):
     """The untracked files and folders that the command made."""
     stamps: dict[str, Stamp] = field(default_factory=dict)
     """For everything in those."""
-
-    @classmethod
-    def survey(cls, tree: Path, roots: list[str]) -> "Installed":
-        return cls(roots, dict(_walk(tree, roots)))
 
     def is_untouched(self, tree: Path, path: str) -> bool:
         try:
@@ -39,6 +36,58 @@ class Installed(Struct):
             else:
                 return False
         return intact == len(self.stamps)
+
+
+class Summary(Struct):
+    """Kept apart from the stamps, which are too many to read on the way to every start."""
+
+    fingerprint: str | None = None
+    """None unless the command succeeded."""
+    roots: list[str] = field(default_factory=list)
+    unignored: list[str] = field(default_factory=list)
+    """What git would offer the agent to commit."""
+
+
+class Setup:
+    """The record of the last setup command in a tree."""
+
+    def __init__(self, tree: Path, state: Path) -> None:
+        self._tree = tree
+        self._state = state
+
+    @property
+    def succeeded(self) -> bool:
+        return self.summary().fingerprint is not None
+
+    def summary(self) -> Summary:
+        return load(self._state / "summary.json", Summary) or Summary()
+
+    def installed(self) -> Installed:
+        return load(self._state / "installed.json", Installed) or Installed()
+
+    def is_for(self, fingerprint: str) -> bool:
+        summary = self.summary()
+        roots_exist = all(os.path.lexists(self._tree / root) for root in summary.roots)
+        return summary.fingerprint == fingerprint and roots_exist
+
+    def record(
+        self, fingerprint: str | None, made: list[str], unignored: list[str], copied: Collection[str]
+    ) -> None:
+        copied = set(copied)
+        roots = [root for root in made if root not in copied]
+        stamps = {path: stamp for path, stamp in _walk(self._tree, roots) if path not in copied}
+        self._state.mkdir(exist_ok=True)
+        save(self._state / "installed.json", Installed(roots, stamps))
+        save(self._state / "summary.json", Summary(fingerprint, roots, unignored))
+
+    def restore(self) -> None:
+        """Removes what a run added to the installed files, or forgets them if it changed any."""
+        if not (self.succeeded and self.installed().restore(self._tree)):
+            self.forget()
+
+    def forget(self) -> None:
+        for name in ("summary.json", "installed.json"):
+            (self._state / name).unlink(missing_ok=True)
 
 
 def _stamp(path: Path | str) -> Stamp:

@@ -57,6 +57,8 @@ def propose(folder: Path) -> Commands:
         commands = next((commands for name, commands in files.items() if (folder / name).is_file()), None)
         if commands and "package-lock.json" in files and not _has_test_script(folder):
             commands = commands._replace(check=None)
+        if commands and "yarn install" in (commands.setup or "") and _is_yarn_berry(folder):
+            commands = commands._replace(setup="yarn install --immutable")
         found += [commands] if commands else []
     setup = " && ".join(commands.setup for commands in found if commands.setup)
     check = " && ".join(commands.check for commands in found if commands.check)
@@ -70,6 +72,11 @@ def fingerprint(command: str, index_listing: bytes) -> str:
         if _DEPENDENCY_FILE.fullmatch(entry, max(entry.rfind(b"/"), entry.find(b"\t")) + 1):
             digest.update(entry)
     return digest.hexdigest()
+
+
+def _is_yarn_berry(folder: Path) -> bool:
+    with (folder / "yarn.lock").open("rb") as file:
+        return b"__metadata:" in file.read(1024)
 
 
 def _has_test_script(folder: Path) -> bool:

@@ -24,6 +24,7 @@ class Commit(Struct, frozen=True, kw_only=True):
     committer: bytes = b"Quarterdeck <quarterdeck@quarterdeck.invalid> 946684800 +0000"
     encoding: bytes | None = None
     message: bytes = b""
+    is_signed: bool = False
 
 
 class Entry(NamedTuple):
@@ -59,6 +60,9 @@ class Objects:
         """No id gives the empty commit."""
         return (await self._read([commit_id]))[0] if commit_id else Commit(tree=await self.git.text("mktree"))
 
+    async def parent(self, commit: Commit) -> Commit:
+        return await self.commit(next(iter(commit.parents), None))
+
     async def history(self, *revisions: str) -> list[Commit]:
         """Oldest first, along first parents."""
         return await self._read(
@@ -85,7 +89,7 @@ class Objects:
         headers += [b"encoding " + commit.encoding] if commit.encoding else []
         content = b"\n".join(headers) + b"\n\n" + commit.message
         written = await self.git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=content)
-        return replace(commit, id=written, parents=ids)
+        return replace(commit, id=written, parents=ids, is_signed=False)
 
     async def chain(self, parent: Commit, commits: list[Commit]) -> Commit:
         """Writes the commits in a row on top of `parent`, and gives the last."""
@@ -109,14 +113,16 @@ class Objects:
         )
         return Merge(tree, frozenset(filter(None, conflicts)))
 
+    async def apply(self, old: str, new: str, *, onto: str) -> str:
+        """Makes the change from `old` to `new` in another tree. Where that conflicts, `new` wins."""
+        merged = await self.merge(old, onto, new)
+        return await self.overlay(merged.tree, new, merged.conflicts)
+
     async def difference(self, old: str, new: str) -> dict[str, tuple[Entry, Entry]]:
         if old == new:
             return {}
-        fields = await self.git.fields(
-            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
-        )
-        rows = ((path, line[1:].split()) for line, path in zip(fields[::2], fields[1::2], strict=True))
-        return {path: (Entry(row[0], row[2]), Entry(row[1], row[3])) for path, row in rows}
+        options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+        return parse_difference(await self.git.fields("diff-tree", *options, old, new))
 
     async def edit(self, tree: str, entries: Mapping[str, Entry]) -> str:
         if not entries:
@@ -140,6 +146,12 @@ class Objects:
         return [_parse(stream) for _ in ids]
 
 
+def parse_difference(fields: list[str]) -> dict[str, tuple[Entry, Entry]]:
+    """The old and the new entry of each path in a raw diff."""
+    rows = ((path, line[1:].split()) for line, path in zip(fields[::2], fields[1::2], strict=True))
+    return {path: (Entry(row[0], row[2]), Entry(row[1], row[3])) for path, row in rows}
+
+
 def _parse(stream: io.BytesIO) -> Commit:
     commit_id, _, size = stream.readline().decode().split()
     header, _, message = stream.read(int(size) + 1)[:-1].partition(b"\n\n")
@@ -153,4 +165,5 @@ def _parse(stream: io.BytesIO) -> Commit:
         committer=fields[b"committer"],
         encoding=fields.get(b"encoding"),
         message=message,
+        is_signed=any(name.startswith(b"gpgsig") for name in fields),
     )

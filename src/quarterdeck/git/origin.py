@@ -47,12 +47,18 @@ class Origin:
             await asyncio.to_thread(remove, draft)
             await Git(draft.parent).run("clone", "-q", "--no-checkout", "--", url, os.fspath(draft))
             draft.rename(self.folder)
+        await asyncio.to_thread(_remove_locks, self.folder / ".git")
         git = Git(self.folder)
         refspecs = ("+refs/heads/*:refs/remotes/origin/*", "+refs/heads/qd/*:refs/heads/qd/*")
         await git.run("fetch", "-q", "--prune", "origin", *refspecs)
-        if not (
-            await git.run("remote", "set-head", "origin", "--auto", ok=(0, 1))
-        ).code:  # 1 while it is empty
+        has_head = not (await git.run("remote", "set-head", "origin", "--auto", ok=(0, 1))).code
+        if has_head:
             await git.run("checkout", "-q", "--force", "--detach", "origin/HEAD")
             if (self.folder / ".gitmodules").exists():
                 await git.run("submodule", "update", "-q", "--init", "--recursive", "--force")
+
+
+def _remove_locks(git_folder: Path) -> None:
+    """Only one caller uses the clone at a time, so they are from a git that was killed."""
+    for lock in list(git_folder.rglob("*.lock")):
+        remove(lock)

@@ -4,6 +4,7 @@ The runner never works through the `.git` folder that the agent sees and can cha
 folder for settings and refs, with an index and an object folder of its own.
 """
 
+import asyncio
 import os
 import re
 import shutil
@@ -49,6 +50,10 @@ class Opening(Struct, frozen=True):
     """The tree on disk. It differs from the start's only by conflicts."""
     conflicts: list[str]
     left_out: list[str]
+    agents_branch: str
+    """The name of the branch that the agent starts on."""
+    users_tips: list[str]
+    """Where the user's branches were. The agent has copies of them, which are not its work."""
 
 
 class Worktree:
@@ -80,27 +85,37 @@ class Worktree:
             head = await self.objects.commit(pinned)
             tree = head.tree
         carried = (
-            await carry(self.objects, branch.tip, branch.base, head, tree)
+            await carry(self.objects, task, branch.tip, branch.base, head, tree)
             if branch
             else Carried([], Merge(tree))
         )
         present, _ = await together(uncommitted_work(self.objects, head, tree), self.fill(carried.files.tree))
-        start = await self.objects.chain(present, carried.commits)
-        conflicts = sorted(carried.files.conflicts)
         return Opening(
-            head, present, branch, carried.commits, start, carried.files.tree, conflicts, snapshot.left_out
+            head=head,
+            present=present,
+            branch=branch,
+            carried=carried.commits,
+            start=await self.objects.chain(present, carried.commits),
+            files=carried.files.tree,
+            conflicts=sorted(carried.files.conflicts),
+            left_out=snapshot.left_out,
+            agents_branch=branch.name if branch else free_name(self._refs, task),
+            users_tips=[commit for ref, commit in self._refs.items() if ref.startswith("refs/heads/")],
         )
 
     async def fill(self, tree: str) -> None:
         """Writes only what differs, and also restores what was changed or deleted on disk."""
         await self.git.using("checkout.workers=0").run("read-tree", "--reset", "-u", tree)
 
-    async def reset(self) -> None:
-        """Back to the user's last commit, with no trace of a run in the tracked files."""
-        remove(self.folder / ".git")
-        remove(self.state / "objects")
+    async def reset(self) -> list[str]:
+        """Back to the user's last commit, with no trace of a run in its files. Gives their folders."""
+        await asyncio.to_thread(remove, self.state / "objects")
         self.prepare()
-        await self.fill((await self.objects.commit((await read_refs(self.git)).get("HEAD"))).tree)
+        tree = (await self.objects.commit((await read_refs(self.git)).get("HEAD"))).tree
+        await self.fill(tree)
+        folders = ["", *await self.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", tree)]
+        await asyncio.to_thread(self._remove_git_folders, folders)
+        return folders
 
     async def clean(self, keep: Iterable[str] = ()) -> None:
         await self.git.run("clean", "-ffdxq", *(f"--exclude={_pattern(path)}" for path in keep))
@@ -108,10 +123,12 @@ class Worktree:
     async def untracked(self, *options: str) -> list[str]:
         return await self.git.fields("ls-files", "-z", "--others", *options)
 
+    async def listing(self) -> bytes:
+        return (await self.git.run("ls-files", "-z", "--stage")).stdout
+
     async def gitlinks(self) -> dict[str, str]:
         """The commit of each submodule, by path."""
-        listing = (await self.git.run("ls-files", "-z", "--stage")).stdout
-        found = re.findall(rb"\0%s (\w+) \d\t([^\0]+)" % GITLINK.encode(), b"\0" + listing)
+        found = re.findall(rb"\x00%s (\w+) \d\t([^\0]+)" % GITLINK.encode(), b"\0" + await self.listing())
         return {os.fsdecode(path): commit.decode() for commit, path in found}
 
     def prepare(self, *also: Path) -> None:
@@ -125,7 +142,7 @@ class Worktree:
         """Gives the agent a clone of its own. Written directly, because this is on the way to every start."""
         git = self.folder / ".git"
         remove(git)
-        branch = f"refs/heads/{opening.branch.name if opening.branch else free_name(self._refs, task)}"
+        branch = f"refs/heads/{opening.agents_branch}"
         _write_alternates(git / "objects", self.state / "objects", self.repository.common_dir / "objects")
         (git / "info").mkdir()
         (git / branch).parent.mkdir(parents=True)
@@ -145,6 +162,11 @@ class Worktree:
         with (git / "info/exclude").open("ab") as exclude:
             exclude.write(os.fsencode("\n".join(["", *map(_pattern, ignored), ""])))
         shutil.copy2(self.state / "index", git / "index")
+
+    def _remove_git_folders(self, folders: list[str]) -> None:
+        """`git clean` does not see one that lies beside tracked files."""
+        for folder in folders:
+            remove(self.folder / folder / ".git")
 
     async def _look_around(self, task: Task) -> tuple[Commit, Branch | None]:
         self._refs = await read_refs(self.git)
