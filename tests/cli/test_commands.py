@@ -60,7 +60,7 @@ def test_wrong_usage_exits_with_2(machine, arguments):
 
 def test_a_body_file_gives_the_same_issue_however_it_was_saved(crew, machine):
     file = machine.root / "body.md"
-    for content in ("# 제목\n\nText\n", "\ufeff# 제목\r\n\r\nText\r\n"):
+    for content in ("# 제목\n\nText\n", "\ufeff# 제목\r\n\r\nText\r\n", "# 제목\r\rText\r"):
         file.write_bytes(content.encode())
         assert crew.json("issue", "create", "New", "--body-file", file)["body"] == "# 제목\n\nText\n"
     assert crew.json("issue", "create", "New", "--body-file", "-", input="Piped")["body"] == "Piped"

@@ -1,5 +1,6 @@
 """Arguments that several commands take, with their shell completion."""
 
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -49,7 +50,7 @@ def read_text(file: str) -> str:
     if len(content) > MAX_FILE_BYTES:
         raise Invalid(f"{name} is over {MAX_FILE_BYTES >> 20} MiB, which is too long for the board.")
     try:
-        return content.decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Invalid(f"{name} is not UTF-8 text (line {line}); save it as UTF-8.") from None

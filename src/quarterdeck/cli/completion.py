@@ -7,7 +7,7 @@ import click
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the script that completes commands, keys and names in your shell.
+    """Print a script that completes commands, keys and names.
 
     \b
     bash, zsh:  eval "$(qd completion bash)"   in ~/.bashrc, or with zsh in ~/.zshrc

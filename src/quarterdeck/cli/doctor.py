@@ -17,7 +17,7 @@ COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 @click.command()
 @json_option
 def providers(as_json: bool) -> None:
-    """List the agent CLIs that Quarterdeck can drive, and which are installed."""
+    """List the supported agent CLIs, and which are installed."""
     import msgspec
 
     from quarterdeck.providers.catalog import load_catalog, statuses

@@ -39,7 +39,8 @@ def print_branch(issue: Json, *, err: bool = False) -> None:
         if needed := changes["builds_on_uncommitted"]:
             names = ", ".join(needed[:5]) + (f" and {len(needed) - 5} more" if len(needed) > 5 else "")
             say(
-                f"It builds on your uncommitted work in {names}; commit that before you merge or push.",
+                f"It builds on your uncommitted work in {names}, so do not merge or push it yet. Commit "
+                "yours, then comment on the issue: that moves the branch onto your commit.",
                 err=err,
                 fg="yellow",
             )

@@ -60,8 +60,8 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
           <strong>This branch builds on work that you have not committed,</strong> in{" "}
           {uncommitted.slice(0, FILES_NAMED).join(", ")}
           {uncommitted.length > FILES_NAMED && ` and ${uncommitted.length - FILES_NAMED} more`}. The branch
-          holds that work too, so commit yours before you merge or push it. The diff shows only the agent's
-          part.
+          holds that work too, so do not merge or push it yet. Commit yours, then comment here: that moves the
+          branch onto your commit. The diff shows only the agent's part.
         </Banner>
       )}
     </>
