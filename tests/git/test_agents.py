@@ -84,3 +84,11 @@ async def test_a_nested_repository_is_delivered_as_files(bench, folder, ending):
 async def test_a_clone_is_delivered_as_files(bench):
     await bench.run(f"git clone -q '{bench.repo}' vendor")
     assert bench.show("vendor/d/c") == "c"
+
+
+@pytest.mark.parametrize("ending", ["", "save All"])
+async def test_a_second_worktree_is_kept_aside(bench, ending):
+    bench.user("echo secret > u")
+    await bench.run(f"git worktree add -q second; echo work > second/w; put a 1 agent; {ending}")
+    assert bench.changed() == ["a"]
+    assert bench.user("cat ../the*/kept/*/second/w") == "work"

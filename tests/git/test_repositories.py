@@ -196,3 +196,12 @@ async def test_a_git_that_hangs_can_be_cancelled_at_any_step(bench, machine, ste
     interrupted = bench.pool.take_undelivered("id-QD-1")
     await bench.finish(interrupted or await bench.start("put a 20 agent"))
     assert bench.show("a").split() == [*map(str, range(1, 20)), "agent"]
+
+
+@pytest.mark.parametrize("commit", ["", "save Inner"])
+async def test_a_repository_inside_the_users_is_left_out(bench, commit):
+    bench.user(f"git init -q inner; cd inner; echo secret > i; {commit}")
+    checkout = await bench.start("test ! -e inner/i; put a 1 agent; save Edit")
+    assert checkout.left_out == ["inner"]
+    await bench.finish(checkout)
+    assert bench.changed() == ["a"]

@@ -15,6 +15,9 @@ from quarterdeck.git.snapshot import snapshot
 from quarterdeck.git.worktree import Opening, Worktree
 from quarterdeck.process.files import remove
 
+SetAside = Callable[[Path, str], None]
+"""Keeps a folder that cannot go onto a branch, and says what it is."""
+
 
 class Ending(NamedTuple):
     head: Commit
@@ -28,9 +31,9 @@ class Ending(NamedTuple):
 
 
 async def read_ending(
-    worktree: Worktree, opening: Opening, submodules: Collection[str], set_aside: Callable[[Path], None]
+    worktree: Worktree, opening: Opening, submodules: Collection[str], set_aside: SetAside
 ) -> Ending:
-    """`submodules` have worktrees of their own. `set_aside` keeps a folder that cannot go onto a branch."""
+    """`submodules` have worktrees of their own."""
     objects, folder = worktree.objects, worktree.folder / ".git"
     worktree.prepare()
     if not any(worktree.folder.iterdir()):  # without even its `.git`, it was lost; nobody deleted the project
@@ -84,7 +87,7 @@ async def _read_git_folder(worktree: Worktree) -> tuple[Refs, dict[str, Entry]]:
 
 
 async def _files_on_disk(
-    worktree: Worktree, tracked: str, submodules: Collection[str], set_aside: Callable[[Path], None]
+    worktree: Worktree, tracked: str, submodules: Collection[str], set_aside: SetAside
 ) -> str:
     await worktree.git.run("read-tree", "--reset", tracked)
     await _dissolve_nested_repositories(worktree, submodules, set_aside)
@@ -111,7 +114,7 @@ def _only_normalised(folder: Path, changed: dict[str, tuple[Entry, Entry]]) -> d
 
 
 async def _dissolve_nested_repositories(
-    worktree: Worktree, submodules: Collection[str], set_aside: Callable[[Path], None]
+    worktree: Worktree, submodules: Collection[str], set_aside: SetAside
 ) -> None:
     """git would record only a commit id for each, and the files would be lost."""
     git = worktree.git
@@ -123,12 +126,17 @@ async def _dissolve_nested_repositories(
         if path in (
             setting.partition("\n")[2] for setting in await git.fields("config", *asked, ok=(0, 1, 128))
         ):
-            set_aside(folder)
+            set_aside(folder, "a submodule that you have not checked out")
         else:
             await git.run("update-index", "--force-remove", "--", path)
     while nested := [path for path in await worktree.untracked("--exclude-standard") if path.endswith("/")]:
-        for path in nested:
-            remove(worktree.folder / path / ".git")
+        for folder in (worktree.folder / path for path in nested):
+            link = folder / ".git"
+            if link.is_file() and b"/.git/worktrees/" in link.read_bytes():
+                # As files, this copy of the project would publish the user's uncommitted work.
+                set_aside(folder, "a second worktree")
+            else:
+                remove(link)
 
 
 def _stashes(git_folder: Path) -> list[str]:

@@ -83,13 +83,13 @@ class Handback:
             self._notices.append(f"The changes in the submodule `{path}` are on its own `{branch.name}`.")
         return branch.tip
 
-    def _set_aside(self, folder: Path) -> None:
+    def _set_aside(self, folder: Path, what: str) -> None:
         kept = keep(folder, self.kept, self.work.task)
         folder.mkdir()
         self._notices.append(
             readable(
-                f"Your repository has no checkout of the submodule `{folder.name}`, so changes inside it "
-                f"cannot go onto a branch. What {self.work.task.agent} had there is kept in `{kept}`."
+                f"`{folder.name}` is {what}, so changes inside it cannot go onto a branch. "
+                f"What {self.work.task.agent} had there is kept in `{kept}`."
             )
         )
 

@@ -11,7 +11,8 @@ from quarterdeck.git.repository import Repository
 
 _LEFT_OUT = re.compile(
     r"^\w+: (?:unable to index file|adding embedded git repository:|could not open directory)"
-    r" '?(.+?)'?(?:: Permission denied)?$",
+    r" '?(.+?)'?(?:: Permission denied)?$"
+    r"|^error: '(.+)' does not have a commit checked out$",
     re.M,
 )
 
@@ -25,7 +26,8 @@ class Snapshot(NamedTuple):
 async def snapshot(git: Git) -> Snapshot:
     """Updates the index that `git` uses, so that must be one of ours."""
     added = await git.run("add", "--all", "--sparse", "--ignore-errors", ok=(0, 1))
-    return Snapshot(await git.text("write-tree"), _LEFT_OUT.findall(added.stderr))
+    left_out = {"".join(groups).rstrip("/") for groups in _LEFT_OUT.findall(added.stderr)}
+    return Snapshot(await git.text("write-tree"), sorted(left_out))
 
 
 async def snapshot_of(repository: Repository, objects: Path, scratch_index: Path) -> Snapshot:
