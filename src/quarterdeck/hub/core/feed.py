@@ -35,7 +35,7 @@ def get_state(context: Context, args: Nothing) -> State:
     return State(workspace=context.caller.workspace, cursor=cursor, removed=[], **everything)
 
 
-@reads(Grant.READ)
+@reads(Grant.READ, short=True)
 def get_changes(context: Context, args: GetChanges) -> State:
     """The records that changed after a cursor, a page at a time. Apply them in order, then `removed`."""
     rows, size = [], 0

@@ -43,10 +43,12 @@ class Operation:
     output: Any
     grant: Grant
     writes: bool
-    tool: bool
+    tool: bool = False
     """Offered over MCP."""
-    secret: bool
+    secret: bool = False
     """The reply is never stored."""
+    short: bool = False
+    """A read of at most a page, by an index."""
 
     @property
     def name(self) -> str:
@@ -60,19 +62,17 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def reads(grant: Grant, *, tool: bool = False) -> Callable[[F], F]:
-    return lambda function: _declare(function, grant, writes=False, tool=tool, secret=False)
+def reads(grant: Grant, *, tool: bool = False, short: bool = False) -> Callable[[F], F]:
+    return lambda function: _declare(function, grant, writes=False, tool=tool, short=short)
 
 
 def writes(grant: Grant, *, tool: bool = False, secret: bool = False) -> Callable[[F], F]:
     return lambda function: _declare(function, grant, writes=True, tool=tool, secret=secret)
 
 
-def _declare(function: F, grant: Grant, *, writes: bool, tool: bool, secret: bool) -> F:
+def _declare(function: F, grant: Grant, **traits: bool) -> F:
     hints = get_type_hints(function)
-    OPERATIONS[function.__name__] = Operation(
-        function, hints["args"], hints["return"], grant, writes, tool, secret
-    )
+    OPERATIONS[function.__name__] = Operation(function, hints["args"], hints["return"], grant, **traits)
     return function
 
 
@@ -90,16 +90,17 @@ async def call(store: Store, token: str | None, name: str, body: bytes, key: str
         reply = msgspec.json.encode(operation.function(context, args))
         return reply, context.waiting_for, getattr(args, "wait", 0)
 
-    reply, topic, seconds = await store.read(read)
+    announced = store.signals.count
+    reply, topic, seconds = await store.read(read, short=operation.short)
     if topic and seconds:
         with store.signals.follow(topic, token_topic(token)) as changed, suppress(TimeoutError):
+            if store.signals.count != announced:  # the news may have come between reading and following
+                changed.set()
             async with asyncio.timeout(seconds):
-                while not store.signals.closed:
-                    changed.clear()
-                    reply, topic, _ = await store.read(read)
-                    if not topic:
-                        break
+                while topic and not store.signals.closed:
                     await changed.wait()
+                    changed.clear()
+                    reply, topic, _ = await store.read(read, short=operation.short)
     return reply
 
 

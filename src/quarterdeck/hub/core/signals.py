@@ -10,6 +10,7 @@ class Signals:
     def __init__(self) -> None:
         self._followers: dict[str, set[asyncio.Event]] = {}
         self.closed = False
+        self.count = 0
 
     @contextmanager
     def follow(self, *topics: str) -> Iterator[asyncio.Event]:
@@ -25,6 +26,7 @@ class Signals:
                     del self._followers[topic]
 
     def announce(self, topics: Iterable[str]) -> None:
+        self.count += 1
         for topic in topics:
             for changed in self._followers.get(topic, ()):
                 changed.set()

@@ -1,4 +1,4 @@
-"""Transactions on SQLite or PostgreSQL. Each runs whole on a thread, so the event loop never waits."""
+"""Transactions on SQLite or PostgreSQL. Each runs whole on a thread, so the event loop does not wait."""
 
 import asyncio
 import queue
@@ -55,9 +55,12 @@ class Store:
         if self._sqlite:
             self._writer.start()
 
-    async def read(self, work: Callable[[Transaction], T]) -> T:
-        """Everything that `work` reads is from one moment."""
+    async def read(self, work: Callable[[Transaction], T], *, short: bool = False) -> T:
+        """Everything that `work` reads is from one moment. A short read is bounded and goes by an index:
+        on SQLite it runs in place, since handing it to a thread would cost several times the work."""
         with self._available():
+            if short and self._sqlite:
+                return self._read(work)
             return await asyncio.wrap_future(self._readers.submit(self._read, work))
 
     async def write(self, work: Callable[[Transaction], T]) -> T:

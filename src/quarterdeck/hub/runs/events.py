@@ -76,7 +76,7 @@ class EventPage(Struct):
     """The run is neither queued nor running, and this page reaches its last event."""
 
 
-@reads(Grant.READ, tool=True)
+@reads(Grant.READ, tool=True, short=True)
 def read_events(context: Context, args: ReadEvents) -> EventPage:
     """A page of a run's transcript: the events whose `seq` is greater than `after`."""
     run = run_by_id(context, args.run)

@@ -2,12 +2,13 @@
 so a new connection picks up exactly where a broken one left off."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import msgspec
-from starlette.websockets import WebSocket
+from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from quarterdeck.hub.board.comments import recent_thread
 from quarterdeck.hub.board.tables import projects
@@ -35,6 +36,8 @@ from quarterdeck.model.link import (
 T = TypeVar("T")
 
 BACKSTOP_SECONDS = 15
+INBOX_MESSAGES = 64
+BATCH_BYTES = 256 << 10
 
 _decode: msgspec.json.Decoder[FromRunner] = msgspec.json.Decoder(FromRunner)
 
@@ -44,6 +47,7 @@ class Link:
         self._store = store
         self._socket = socket
         self._token = token
+        self._inbox: asyncio.Queue[bytes] = asyncio.Queue(INBOX_MESSAGES)
         self._told: dict[Claim, int] = {}
         self._stopped: set[Claim] = set()
         self._projects: Projects | None = None
@@ -64,6 +68,7 @@ class Link:
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._push(changed))
                     tasks.create_task(self._listen())
+                    tasks.create_task(self._work_through_inbox())
         finally:
             try:
                 await self._store.write(lambda transaction: self._leave(transaction, context.caller))
@@ -130,18 +135,47 @@ class Link:
         return news
 
     async def _listen(self) -> None:
-        while True:
-            await self._take(_decode.decode(await self._socket.receive_bytes()))
+        try:
+            while True:
+                await self._inbox.put(await self._socket.receive_bytes())
+        except WebSocketDisconnect:
+            await self._inbox.join()
+            raise
 
-    async def _take(self, message: FromRunner) -> None:
-        name = self._hello.name
-        if isinstance(message, Report):
-            await self._write(lambda context: queue.record(context, name, message))
-        elif isinstance(message, Finish):
-            await self._write(lambda context: queue.finish(context, name, message))
-            await self._send([Settled(message.claim)])
-        elif isinstance(message, Drain):
-            self._hello = msgspec.structs.replace(self._hello, slots=0)
+    async def _work_through_inbox(self) -> None:
+        """All that arrived during one write goes into the next, so a busier runner makes larger writes."""
+        while True:
+            batch = [await self._inbox.get()]
+            while not self._inbox.empty() and sum(map(len, batch)) < BATCH_BYTES:
+                batch.append(self._inbox.get_nowait())
+            messages = _joined(map(_decode.decode, batch))
+            await self._send(await self._write(partial(self._take, messages)))
+            for _ in batch:
+                self._inbox.task_done()
+
+    def _take(self, messages: list[FromRunner], context: Context) -> list[FromHub]:
+        settled: list[FromHub] = []
+        for message in messages:
+            if isinstance(message, Report):
+                queue.record(context, self._hello.name, message)
+            elif isinstance(message, Finish):
+                queue.finish(context, self._hello.name, message)
+                settled.append(Settled(message.claim))
+            elif isinstance(message, Drain):
+                self._hello = msgspec.structs.replace(self._hello, slots=0)
+            else:
+                self._hello = msgspec.structs.replace(self._hello, providers=message.providers)
+                self._check_in(context)
+        return settled
+
+
+def _joined(messages: Iterable[FromRunner]) -> list[FromRunner]:
+    """With each attempt's reports as one."""
+    joined: list[FromRunner] = []
+    reports: dict[Claim, Report] = {}
+    for message in messages:
+        if isinstance(message, Report) and reports.setdefault(message.claim, message) is not message:
+            reports[message.claim].events.extend(message.events)
         else:
-            self._hello = msgspec.structs.replace(self._hello, providers=message.providers)
-            await self._write(self._check_in)
+            joined.append(message)
+    return joined
