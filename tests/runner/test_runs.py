@@ -264,11 +264,13 @@ def test_a_conflict_is_handed_to_the_agent(crew, machine):
 
 
 def test_work_that_cannot_be_delivered_is_kept_and_delivered_by_the_next_run(crew):
-    crew.git("branch", "qd")
+    lock = crew.folder / ".git/refs/heads/qd/PRO-1.lock"
+    lock.parent.mkdir()
+    lock.touch()
     issue = crew.wait(crew.assign(WRITE))
     assert (issue["status"], issue["runs"][0]["failure"]) == ("blocked", "delivery")
 
-    crew.git("branch", "-d", "qd")
+    lock.unlink()
     assert crew.follow_up("PRO-1", "Again")["status"] == "in_review"
     assert crew.git("show", "qd/PRO-1:hello.txt") == "hello"
 

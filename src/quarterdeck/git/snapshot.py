@@ -36,4 +36,5 @@ async def snapshot_of(repository: Repository, objects: Path, scratch_index: Path
     with suppress(FileNotFoundError):
         # With its time, by which git tells which files it must read again.
         shutil.copy2(repository.git_dir / "index", scratch_index)
-    return await snapshot(repository.git.using(GIT_INDEX_FILE=scratch_index, GIT_OBJECT_DIRECTORY=objects))
+    short_lived = repository.git.using("core.looseCompression=0", "index.skipHash=true")
+    return await snapshot(short_lived.using(GIT_INDEX_FILE=scratch_index, GIT_OBJECT_DIRECTORY=objects))

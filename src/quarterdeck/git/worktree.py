@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
@@ -21,6 +21,8 @@ from quarterdeck.git.replay import Carried, carry, uncommitted_work
 from quarterdeck.git.repository import Repository
 from quarterdeck.git.snapshot import snapshot_of
 from quarterdeck.process.files import remove
+
+FEW_FILES = 100
 
 # What decides how files on disk become blobs. Remotes are left out, so a stray push has nowhere to go.
 _SHARED_SETTINGS = (
@@ -76,9 +78,10 @@ class Worktree:
         """Fills the folder with what the user has now, and the issue's commits on top.
         `pinned` is the commit that the superproject wants, if this is a submodule."""
         self.prepare()
-        snapshot, (head, branch) = await together(
+        snapshot, (head, branch), intact = await together(
             snapshot_of(self.repository, self.state / "objects", self.state / "user-index"),
             self._look_around(task),
+            self._is_intact(),
         )
         tree = snapshot.tree
         if pinned and pinned != head.id and not branch:  # an earlier run chose another commit
@@ -89,7 +92,8 @@ class Worktree:
             if branch
             else Carried([], Merge(tree))
         )
-        present, _ = await together(uncommitted_work(self.objects, head, tree), self.fill(carried.files.tree))
+        fill = self._catch_up if intact else self.fill
+        present, _ = await together(uncommitted_work(self.objects, head, tree), fill(carried.files.tree))
         return Opening(
             head=head,
             present=present,
@@ -163,6 +167,27 @@ class Worktree:
             exclude.write(os.fsencode("\n".join(["", *map(_pattern, ignored), ""])))
         shutil.copy2(self.state / "index", git / "index")
 
+    async def _is_intact(self) -> bool:
+        """Whether the files are as the index says. On one core, which the snapshot mostly leaves free."""
+        if not (self.state / "index").exists():
+            return False
+        quiet = self.git.using("core.preloadIndex=false")
+        return not (await quiet.run("diff-files", "--quiet", "--ignore-submodules", ok=(0, 1))).code
+
+    async def _catch_up(self, tree: str) -> None:
+        """`fill` for an intact folder. Naming a few files takes a quarter of the time of looking at all."""
+        asked = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
+        fields = await self.git.fields("diff-index", *asked, tree)
+        modes, paths = fields[::2], set(fields[1::2])
+        if len(paths) > FEW_FILES or any(GITLINK in line[:14] for line in modes) or _has_nested(paths):
+            await self.fill(tree)
+        elif paths:
+            asked = ("--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+            listed = os.fsencode("\0".join(paths))
+            await self.git.using(GIT_LITERAL_PATHSPECS="1").run(
+                "restore", f"--source={tree}", *asked, stdin=listed
+            )
+
     def _remove_git_folders(self, folders: list[str]) -> None:
         """`git clean` does not see one that lies beside tracked files."""
         for folder in folders:
@@ -174,6 +199,11 @@ class Worktree:
         asked = ("--local", "--includes", "-z", "--get-regexp", _SHARED_SETTINGS)
         self._settings = await self.git.fields("config", *asked, ok=(0, 1))
         return head, await find_branch(self.git, self._refs, task)
+
+
+def _has_nested(paths: set[str]) -> bool:
+    """As when a file gives way to a folder."""
+    return any(str(folder) in paths for path in paths for folder in PurePosixPath(path).parents)
 
 
 def _write_alternates(objects: Path, *sources: Path) -> None:
