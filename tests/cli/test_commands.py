@@ -181,3 +181,15 @@ def test_a_url_with_no_hub_behind_it_is_one_sentence(machine, model_server):
     }
     for url, cause in causes.items():
         assert cause in one_sentence(crew.run("status", env={"QD_URL": url, "QD_TOKEN": "made-up"}))
+
+
+def test_a_comment_says_whom_it_reaches(crew):
+    crew.qd("issue", "create", "Unassigned")
+    assert crew.qd("issue", "comment", "PRO-1", "Anyone?") == "Commented on PRO-1. It wakes no agent.\n"
+    assert crew.qd("issue", "comment", "PRO-1", "@bot?") == "Commented on PRO-1. It goes to bot.\n"
+
+
+def test_a_command_in_the_home_folder_is_found_from_a_checkout(crew, machine):
+    (machine.home / "agent").touch()
+    added = crew.json("agent", "add", "own", "--provider", "acp", "--command", "~/agent --acp")
+    assert added["command"] == f"{machine.home}/agent --acp"

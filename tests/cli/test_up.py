@@ -126,7 +126,11 @@ def test_up_starts_after_everything_was_killed(crew, machine):
 
 def test_state_is_private_to_its_owner(crew, machine):
     home = machine.home / "quarterdeck"
-    assert [path.stat().st_mode & 0o077 for path in (home, home / "hub.json", home / "data")] == [0, 0, 0]
+    assert [path.stat().st_mode & 0o077 for path in (home, home / "live/hub.json", home / "data")] == [
+        0,
+        0,
+        0,
+    ]
 
 
 def test_the_demo_shows_the_flow_and_leaves_the_real_board_alone(machine):
@@ -182,3 +186,20 @@ def test_do_refuses_without_a_repository_or_an_agent_and_files_nothing(stopped, 
     done = stopped.run("do", "Anything")
     assert (done.returncode, "npm install -g" in done.stderr) == (1, True)
     assert stopped.json("issue", "list") == []
+
+
+def test_do_in_a_nested_repository_works_on_that_one(crew):
+    crew.git("worktree", "add", "-q", "-b", "nested", "inner")
+    (crew.folder / "inner/only-here").touch()
+    issue = crew.json("do", "[[sh ls only-here > seen]]", cwd=crew.folder / "inner")
+    assert (issue["key"], crew.git("show", f"{issue['branch']}:seen")) == ("INN-1", "only-here")
+
+
+def test_state_inside_the_repository_stays_out_of_git_and_of_checkouts(machine):
+    repository = machine.repository()
+    machine.env["QD_HOME"] = str(repository / "state")
+    with Crew(machine, repository) as crew:
+        crew.add_scripted_agent()
+        crew.wait(crew.assign("[[sh ls > seen]]"))
+        assert crew.git("status", "--porcelain") == ""
+        assert crew.git("show", "qd/PRO-1:seen").split() == ["README.md", "seen"]

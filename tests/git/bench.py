@@ -1,5 +1,6 @@
 """A user's repository, a pool for it, and runs whose agent is a shell command."""
 
+import hashlib
 import os
 import subprocess
 
@@ -47,7 +48,7 @@ class Bench:
 
     def use(self, location):
         """A new pool, as after a restart of the runner."""
-        self.pool = Pool(self.runner, str(location))
+        self.pool = Pool(self.runner, str(location), hashlib.sha256(os.fsencode(location)).hexdigest()[:10])
         self.pools.append(self.pool)
 
     async def close(self):

@@ -191,3 +191,23 @@ async def test_the_users_other_branches_are_not_the_agents_work(bench):
     bench.user("git branch -qD side")
     await bench.finish(checkout)
     assert bench.branches() == ["main", BRANCH]
+
+
+@pytest.mark.parametrize("how", ["", "--detach"])
+async def test_reviewing_another_issue_does_not_pull_its_work_in(bench, how):
+    await bench.run("echo 2 > other", key="QD-2")
+    bench.user(f"git checkout -q {how} qd/QD-2; echo note > reviewing")
+    await bench.run("test ! -e other; echo 3 > second")
+    bench.user("git checkout -q main")
+    assert bench.changed() == ["a", "second"]
+
+
+async def test_the_issue_moves_to_another_branch_only_for_real_work_and_says_so(bench):
+    tip = bench.tip()
+    bench.user("git checkout -qb feature; echo unfinished > feature; save Feature")
+    await bench.run("test -f feature")
+    assert (bench.tip(), bench.notices) == (tip, "")
+
+    await bench.run("echo 2 > second")
+    assert bench.changed() == ["a", "second"]
+    assert "now builds on that instead of `main`" in bench.notices

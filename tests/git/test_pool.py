@@ -118,3 +118,18 @@ def test_proposed_commands(tmp_path, files, commands):
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     assert propose(tmp_path) == commands
+
+
+async def test_a_lock_file_from_setup_is_delivered_only_when_the_agent_adds_it(bench):
+    setup = "echo lock > package-lock.json; echo key > ignored"
+    assert await bench.run("git add -A", setup=setup) is None
+    await bench.run("git add -f package-lock.json ignored; git commit -qm Lock", setup=setup)
+    assert bench.changed() == ["package-lock.json"]
+    assert "added `ignored`" in bench.notices
+
+
+async def test_setup_runs_again_when_its_script_changes(bench):
+    for number, word in enumerate(("one", "one", "two")):
+        bench.user(f"echo 'echo {word} > ignored' > d/install.sh")
+        await bench.run(f"grep {word} ignored", key=f"QD-{number}", setup="sh d/install.sh")
+    assert bench.setups == 2

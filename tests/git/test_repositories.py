@@ -168,7 +168,7 @@ async def test_a_lock_left_in_the_clone_of_a_url_is_cleared(bench, remote):
     bench.user("git push -q origin main")
     await bench.finish(await bench.start())
     await bench.close()
-    sh(bench.root, "cd the*/pools/*/clone; touch .git/index.lock")
+    sh(bench.root, "cd the*/pools/*/clone-*; touch .git/index.lock")
     bench.use(remote.as_uri())
     assert (await bench.run("echo work > w")).changes.files == 1
 

@@ -225,3 +225,10 @@ async def test_a_rejected_flag_names_the_version_and_the_fix(cli, driver, machin
         ProviderError, match=r"\(9\.9\.9\) rejects an argument \(unknown option '--new'\).*providers"
     ):
         await driver.open(command=command)
+
+
+@only_claude
+async def test_a_result_alone_gives_the_answer_and_the_usage(cli, play, driver):
+    usage = {"input_tokens": 80, "cache_read_input_tokens": 20, "output_tokens": 10}
+    turn = await play(cli.end(result="All done.", usage=usage, total_cost_usd=0.5))
+    assert (turn.answer, driver.spent) == ("All done.", Usage(80, 20, 10, 5_000_000_000))

@@ -96,3 +96,34 @@ def test_the_whole_flow_works_on_postgresql(machine, postgres_url):
         crew.wait(key)
         assert crew.follow_up(key, "[[sh touch two]]")["changes"]["files"] == 2
     assert not list(machine.home.rglob("quarterdeck.db"))
+
+
+def test_orderly_stops_never_use_up_a_runs_retries(crew, machine):
+    key = crew.assign("[[say Working]] [[hang]]")
+    for stops in range(1, 5):
+        eventually(lambda: crew.said(key).count("Working") == stops)  # noqa: B023
+        crew.qd("issue", "comment", key, "[[say Working]] [[hang]]")
+        crew.down()
+        crew.up()
+    assert [(run["state"], run["interruptions"]) for run in crew.show(key)["runs"]] == [("running", 0)]
+
+
+def test_the_answer_of_a_finished_turn_outlives_the_runner(crew, machine):
+    gate = machine.root / "gate"
+    key = crew.assign(f"[[sh until test -e {gate}; do sleep 0.02; done]] [[say First answer]]")
+    eventually(lambda: machine.prompts)
+    crew.qd("issue", "comment", key, "[[sh sleep 600]]")
+    gate.touch()
+    eventually(lambda: is_in_tool(crew, key, 2))
+    os.kill(crew.json("status")["runners"][0]["pid"], signal.SIGKILL)
+    assert [comment["body"] for comment in crew.wait(key)["comments"]].count("First answer") == 1
+
+
+def test_down_ends_the_agents_of_a_runner_that_was_killed(crew, machine):
+    key = crew.assign("[[sh sleep 600]]")
+    eventually(lambda: is_in_tool(crew, key, 1))
+    runner = crew.json("status")["runners"][0]["pid"]
+    crew.supervisor.kill()
+    os.kill(runner, signal.SIGKILL)
+    crew.down()
+    eventually(lambda: not machine.processes())

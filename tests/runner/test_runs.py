@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -299,3 +300,39 @@ def test_the_diff_is_a_patch_that_applies_byte_for_byte(crew):
     crew.git("apply", "--index", "--whitespace=nowarn", patch)
     assert crew.git("write-tree") == crew.git("rev-parse", "qd/PRO-1^{tree}")
     assert os.fsdecode(b"odd\xffname") in {file.name for file in crew.folder.iterdir()}
+
+
+def test_work_follows_a_repository_that_moved_during_the_run(crew, machine):
+    held, release = gate(machine)
+    key = crew.assign(f"{WRITE} {held}")
+    eventually(lambda: len(crew.events(key)) >= 4)
+    crew.folder = crew.folder.rename(machine.root / "moved")
+    release.touch()
+    assert crew.wait(key)["runs"][0]["failure"] == "delivery"
+
+    crew.qd("project", "edit", "PRO", "--path", crew.folder)
+    assert crew.follow_up(key, "Again")["status"] == "in_review"
+    assert crew.git("log", "--format=%s", "main..qd/PRO-1") == "Say hello"
+
+
+def test_an_issue_goes_on_after_its_starting_commit_was_pruned(crew, machine):
+    (crew.folder / "doomed").write_text("soon gone\n")
+    crew.git("add", ".")
+    crew.git("commit", "-qm", "Doomed")
+    held, release = gate(machine)
+    key = crew.assign(f"[[sh echo work > draft]] {held}")
+    eventually(lambda: len(crew.events(key)) >= 4)
+    for command in ("reset -q --hard HEAD~", "reflog expire --expire=now --all", "gc -q --prune=now"):
+        crew.git(*command.split())
+    release.touch()
+
+    kept = crew.wait(key)["blocked_reason"].rpartition("Its files are in ")[2].removesuffix(".")
+    assert (Path(kept) / "draft").read_text() == "work\n"
+    assert crew.follow_up(key, WRITE)["branch"] == "qd/PRO-1"
+
+
+def test_a_removed_project_leaves_no_checkout(crew, machine):
+    pools = machine.home / "quarterdeck/data/runner/pools"
+    eventually(lambda: list(pools.glob("*/*/tree/README.md")))
+    crew.qd("project", "remove", "PRO")
+    eventually(lambda: not list(pools.iterdir()))

@@ -1,6 +1,7 @@
 """qd agent"""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,11 +17,23 @@ def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def _anchored(context: click.Context, parameter: click.Parameter, command: str | None) -> str | None:
+    """`~/agent` and `../agent` mean what they mean here, though the command runs in a checkout."""
+    program, space, rest = (command or "").partition(" ")
+    if program.startswith(("~/", "./", "../")) and (file := Path(program).expanduser()).is_file():
+        import shlex
+
+        return shlex.quote(str(file.absolute())) + space + rest
+    return command
+
+
 def settings_options(command: Callable[..., None]) -> Callable[..., None]:
     options = (
         click.option("--model", help="Default: the CLI's own choice."),
         click.option(
-            "--command", help="Starts the agent, in place of the provider's program. Runs without a shell."
+            "--command",
+            callback=_anchored,
+            help="Starts the agent, in place of the provider's program. Runs without a shell.",
         ),
         click.option("--instructions", help="Given to the agent with every issue."),
         click.option(

@@ -57,7 +57,10 @@ def read_text(file: str) -> str:
 
 
 def project_here(hub: Hub) -> str | None:
-    """The key of the innermost project that holds the current folder."""
+    """The key of the innermost project that holds the current folder, within the same repository."""
     here = Path.cwd()
-    around = [project for project in hub.call("list_projects") if here.is_relative_to(project["location"])]
-    return max(around, key=lambda project: len(project["location"]))["key"] if around else None
+    keys = {project["location"]: project["key"] for project in hub.call("list_projects")}
+    for folder in (here, *here.parents):
+        if str(folder) in keys or (folder / ".git").exists():
+            return keys.get(str(folder))
+    return None

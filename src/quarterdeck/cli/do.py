@@ -13,7 +13,7 @@ from quarterdeck.cli.issue_view import print_branch
 from quarterdeck.cli.output import Json, json_option, print_json, say, usage_text
 from quarterdeck.cli.project import ensure_project_here, inspect, mention_proposals
 from quarterdeck.cli.up import how_to_get_an_agent
-from quarterdeck.client.home import create_home, local_process
+from quarterdeck.client.home import local_process, private_folder
 from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import Conflict, Invalid, QuarterdeckError
 
@@ -78,7 +78,7 @@ def _start_what_is_needed() -> None:
     if local_process("up") or (hub and local_process("runner")):
         return
     command = ["runner"] if hub else ["hub"] if local_process("runner") else ["up", "--no-browser"]
-    log = create_home() / "background.log"
+    log = private_folder("live") / "background.log"
     with open(log, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         null = subprocess.DEVNULL
         process = subprocess.Popen(

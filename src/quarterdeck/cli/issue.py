@@ -145,10 +145,14 @@ def unassign(key: str, as_json: bool) -> None:
 def comment(key: str, text: str, as_json: bool) -> None:
     """Add a comment. It reaches the agent on the issue, or the one that it names with @.
 
-    With - as TEXT, it is read from stdin.
+    On a closed or unassigned issue, only @ wakes an agent. With - as TEXT, it is read from stdin.
+    Put -- before a TEXT that starts with a dash.
     """
-    added = Hub().call("add_comment", issue=key, body=read_text(text) if text == "-" else text)
-    report(as_json, added, f"Commented on {added['issue']}.")
+    hub, fields = Hub(), {"issue": key, "body": read_text(text) if text == "-" else text}
+    woken = [] if as_json else hub.call("preview_comment", **fields)
+    added = hub.call("add_comment", **fields)
+    reach = f"It goes to {', '.join(woken)}." if woken else "It wakes no agent."
+    report(as_json, added, f"Commented on {added['issue']}. {reach}")
 
 
 @issue.command()

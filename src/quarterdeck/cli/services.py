@@ -3,7 +3,7 @@
 import click
 
 from quarterdeck.cli.output import json_option, report, say
-from quarterdeck.client.home import create_home, data_folder, find_hub, home
+from quarterdeck.client.home import card_of, data_folder, find_hub, home, private_folder
 from quarterdeck.model.errors import Conflict
 
 DEFAULT_PORT = 7420
@@ -36,7 +36,7 @@ def hub(port: int | None, database: str | None, supervised: bool, demo: bool) ->
 
     from quarterdeck.process.instance import only_one, stop_requested, write_card
 
-    card = create_home() / "hub.json"
+    card = private_folder("live") / "hub.json"
     with only_one(card, "A hub is running here already; `qd status` shows it, and `qd down` stops it."):
         from quarterdeck.hub.accounts.owner import Keys
         from quarterdeck.hub.serve import listen, serve
@@ -95,7 +95,7 @@ def runner(name: str | None, slots: int, supervised: bool, demo: bool) -> None:
     from quarterdeck.runner.daemon import Daemon
     from quarterdeck.runner.workshop import Workshop
 
-    card = create_home() / "runner.json"
+    card = private_folder("live") / "runner.json"
     runner_name = name or socket.gethostname().partition(".")[0]
 
     async def run() -> None:
@@ -109,7 +109,7 @@ def runner(name: str | None, slots: int, supervised: bool, demo: bool) -> None:
         write_card(card, name=runner_name)
         if not supervised:
             say(f"The runner {runner_name} takes runs as soon as its hub answers.", err=True)
-        await Daemon(workshop, runner_name, slots, lambda: find_hub("runner")).serve(stop)
+        await Daemon(workshop, runner_name, slots, lambda: find_hub("runner"), stop).serve()
 
     with only_one(card, "A runner is running here already; `qd status` shows it, and `qd down` stops it."):
         _log_to_stderr("runner")
@@ -121,8 +121,11 @@ def runner(name: str | None, slots: int, supervised: bool, demo: bool) -> None:
 def down(as_json: bool) -> None:
     """Stop the hub and the runner. Runs save their work, and go on at the next start."""
     from quarterdeck.process.instance import stop_holder
+    from quarterdeck.runner.spool import end_orphans
 
-    stopped = [name for name in ("up", "runner", "hub") if stop_holder(home() / f"{name}.json")]
+    stopped = [name for name in ("up", "runner", "hub") if stop_holder(card_of(name))]
+    for data in ("data", "demo"):  # a runner that was killed has left its agents running
+        end_orphans(home() / data / "runner")
     report(as_json, {"stopped": bool(stopped)}, "Stopped." if stopped else "Quarterdeck is not running.")
 
 

@@ -10,7 +10,7 @@ from quarterdeck.cli.output import Json, say
 from quarterdeck.cli.project import ensure_project_here, inspect, mention_proposals
 from quarterdeck.cli.services import database_option, port_option, slots_option
 from quarterdeck.cli.status import open_browser, sign_in_link
-from quarterdeck.client.home import create_home, data_folder, local_process
+from quarterdeck.client.home import data_folder, local_process, private_folder
 from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import Conflict, Invalid
 
@@ -32,7 +32,7 @@ def up(port: int | None, no_browser: bool, demo: bool, database: str | None, slo
 
     for name in ("QD_URL", "QD_TOKEN", "QD_ISSUE"):  # this is about the local hub, whatever they say
         os.environ.pop(name, None)
-    card = create_home() / "up.json"
+    card = private_folder("live") / "up.json"
     where = f" at {hub['url']}" if (hub := local_process("hub")) else ""
     running = f"Quarterdeck is running already{where}; `qd open` opens it, and `qd down` stops it."
     with only_one(card, running):
@@ -88,7 +88,7 @@ def _welcome(hub: Hub, project: Json | None, *, open_it: bool) -> None:
         say(how_to_get_an_agent(hub), err=True, fg="yellow")
     say("Ctrl-C or `qd down` stops it.", err=True, dim=True)
     if open_it:
-        open_browser(link)
+        open_browser(sign_in_link(hub))  # a link works once, and the printed one should still do so
 
 
 def how_to_get_an_agent(hub: Hub) -> str:

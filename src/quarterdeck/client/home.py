@@ -1,7 +1,7 @@
 """Quarterdeck's folder on this machine, and how a process finds its hub.
 
-up.json, hub.json, runner.json   each process's card while it runs; the hub's has its address and keys
-data/, demo/                     the store and the runner's checkouts: the real ones, and the demo's
+live/         a card for each of `up`, `hub` and `runner` while it runs; the hub's has its address and keys
+data/, demo/  the store and the runner's checkouts: the real ones, and the demo's
 """
 
 import json
@@ -23,28 +23,32 @@ def home() -> Path:
     return Path(os.environ.get("QD_HOME") or "~/.quarterdeck").expanduser().absolute()
 
 
-def create_home() -> Path:
-    folder = home()
+def private_folder(name: str) -> Path:
+    """QD_HOME itself may be a folder that others can read, or lie inside a repository."""
+    folder = home() / name
     try:
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        home().mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
     except OSError as error:
         raise Invalid(
             f"Cannot create {folder} ({error.strerror}); set QD_HOME to a folder of yours."
         ) from None
-    return folder
+    return folder.resolve()
 
 
 def data_folder(*, demo: bool) -> Path:
-    folder = create_home() / ("demo" if demo else "data")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    (folder / ".gitignore").write_text("*\n")  # in case it lies inside a repository
-    return folder.resolve()
+    return private_folder("demo" if demo else "data")
+
+
+def card_of(name: str) -> Path:
+    return home() / "live" / f"{name}.json"
 
 
 def local_process(name: str) -> dict[str, Any] | None:
     """The card of `up`, `hub` or `runner`, if that process is still there."""
     try:
-        found: dict[str, Any] = json.loads((home() / f"{name}.json").read_bytes())
+        found: dict[str, Any] = json.loads(card_of(name).read_bytes())
     except (OSError, ValueError):
         return None
     return found if is_alive(found["pid"]) else None

@@ -32,11 +32,14 @@ class Branch(Struct, frozen=True):
     name: str
     tip: str
     base: str | None
+    grew_from: str | None = None
+    """The user's branch that `base` was on."""
 
 
 class _Marker(Struct):
     issue: str
     base: str | None
+    grew_from: str | None
 
 
 async def read_refs(git: Git) -> Refs:
@@ -66,7 +69,9 @@ async def find_branch(git: Git, refs: Refs, task: Task) -> Branch | None:
                 exists = (
                     marker.base and not (await git.run("cat-file", "-e", marker.base, ok=(0, 1, 128))).code
                 )
-                return Branch(name, refs[f"refs/heads/{name}"], marker.base if exists else None)
+                return Branch(
+                    name, refs[f"refs/heads/{name}"], marker.base if exists else None, marker.grew_from
+                )
     return None
 
 
@@ -77,6 +82,12 @@ def free_name(refs: Refs, task: Task, after: int = 0) -> str:
     return next(
         name for name in names if not any(f"{ref}/".startswith(f"refs/heads/{name}/") for ref in refs)
     )
+
+
+def is_on_another_issue(refs: Refs, task: Task, on: str | None) -> bool:
+    """`on` is the user's branch, or None with a detached HEAD."""
+    at_head = (ref.removeprefix("refs/heads/") for ref, commit in refs.items() if commit == refs.get("HEAD"))
+    return any(_marker_ref(name) in refs and not number_of(task, name) for name in ([on] if on else at_head))
 
 
 async def is_checked_out(repository: Repository, branch: Branch) -> bool:
@@ -107,7 +118,7 @@ async def publish(
     ref = f"refs/heads/{branch.name}"
     updates = [f"update {ref} {branch.tip} {was}" if was else f"create {ref} {branch.tip}"]
     if task:
-        marker = msgspec.json.encode(_Marker(task.issue_id, branch.base))
+        marker = msgspec.json.encode(_Marker(task.issue_id, branch.base, branch.grew_from))
         blob = await git.text("hash-object", "-w", "--stdin", stdin=marker)
         updates.append(f"update {_marker_ref(branch.name)} {blob}")
     else:

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from quarterdeck.git.branch import Task
+from quarterdeck.git.command import GitError
 from quarterdeck.git.copied import copy_ignored, listed_files
 from quarterdeck.git.handback import Handback, Work, keep
 from quarterdeck.git.handback import Result as Result
@@ -119,8 +120,13 @@ class Checkout:
         if not self._tree.exists():
             self._take_back_tree()
         installed = await asyncio.to_thread(self._setup.installed)
-        handback = Handback(work, self._origin, partial(installed.is_untouched, self._tree), self._kept)
-        result = await handback.deliver(self._worktrees)
+        is_installed = partial(installed.is_untouched, self._tree)
+        handback = Handback(work, self._origin, is_installed, self._setup.summary().unignored, self._kept)
+        try:
+            result = await handback.deliver(self._worktrees)
+        except GitError:
+            await self._give_up_if_start_is_gone(work)
+            raise
         (self.folder / "open.json").unlink()
         return result
 
@@ -143,6 +149,18 @@ class Checkout:
         self._take_back_tree()
         await asyncio.to_thread(remove, self.folder)
         self._folder_times = {}
+
+    async def _give_up_if_start_is_gone(self, work: Work) -> None:
+        """No later try could succeed, and the issue must not wait for one for ever."""
+        start = work.openings[TOP].head.id
+        async with self._origin.current() as repository:
+            if not start or not (await repository.git.run("cat-file", "-e", start, ok=(0, 1))).code:
+                return
+        kept = keep(self._tree.resolve(), self._kept, work.task)
+        await self.wipe()
+        raise GitError(
+            f"the commit that the run started from is gone from your repository. Its files are in {kept}"
+        )
 
     async def _copy_in(self, repository: Repository, patterns: Iterable[str]) -> list[str]:
         paths = await asyncio.to_thread(listed_files, repository.root, self._project_folder, patterns)

@@ -40,7 +40,8 @@ class Delivery:
         current = await find_branch(self._git, refs, self._task)
         checked_out = current is not None and await is_checked_out(self._worktree.repository, current)
         pushed = await self._is_pushed()
-        can_move = current == opening.branch and not (checked_out or pushed or opening.conflicts)
+        stays = checked_out or pushed or opening.conflicts or self._has_switched()
+        can_move = current == opening.branch and not stays
         if made is None and not (opening.carried and can_move):
             return current
 
@@ -132,13 +133,26 @@ class Delivery:
         return await self._publish(name, base, tip, was=None)
 
     async def _publish(self, name: str, base: Commit, tip: Commit, *, was: str | None) -> Branch:
-        branch, opened = Branch(name, tip.id, base.id or None), self._opening.branch
+        opened, on = self._opening.branch, self._opening.on
+        branch = Branch(name, tip.id, base.id or None, on or (opened.grew_from if opened else None))
+        if opened and self._has_switched() and base.id != opened.base:
+            self.notices.append(
+                readable(
+                    f"You were on `{on}`, so `{name}` now builds on that instead of `{opened.grew_from}`. "
+                    f"Merging it brings along what `{on}` holds, which the diff here does not show."
+                )
+            )
         if opened and base.id == self._opening.head.id and await self._is_trying_out(opened):
             branch = replace(branch, base=opened.base)  # the earlier work still belongs in the diff
         await publish(
             self._worktree.repository, self._git, self._worktree.state, branch, was=was, task=self._task
         )
         return branch
+
+    def _has_switched(self) -> bool:
+        opening = self._opening
+        before = opening.branch.grew_from if opening.branch else None
+        return bool(before and opening.on and before != opening.on)
 
     async def _is_trying_out(self, branch: Branch) -> bool:
         """Whether the user's HEAD was the issue's own earlier work, and no branch of theirs had that."""

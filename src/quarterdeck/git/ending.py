@@ -24,6 +24,8 @@ class Ending(NamedTuple):
     """The agent's last commit."""
     files: str
     """That commit's tree, with what is not committed."""
+    tracked: str
+    """That commit's tree, with what is staged."""
     visited: str | None
     """Another commit of the user's that the agent ended on, if it changed nothing there."""
     side_branches: list[Commit]
@@ -37,10 +39,11 @@ async def read_ending(
     objects, folder = worktree.objects, worktree.folder / ".git"
     worktree.prepare()
     if not any(worktree.folder.iterdir()):  # without even its `.git`, it was lost; nobody deleted the project
-        return Ending(opening.start, opening.files, None, [], [])
+        return Ending(opening.start, opening.files, opening.files, None, [], [])
     refs, staged = await _read_git_folder(worktree)
     head = await objects.commit(refs["HEAD"]) if "HEAD" in refs else opening.start
-    files = await _files_on_disk(worktree, await objects.edit(head.tree, staged), submodules, set_aside)
+    tracked = await objects.edit(head.tree, staged)
+    files = await _files_on_disk(worktree, tracked, submodules, set_aside)
     # Otherwise the reset would take what setup made for tracked files, and delete it.
     await worktree.git.run("read-tree", "--reset", opening.files)
     is_users = head.id != opening.start.id and not await is_new(worktree, opening, head.id)
@@ -58,7 +61,7 @@ async def read_ending(
         elif not await is_new(worktree, opening, head.id, own_tip):  # it only went to look at a commit
             head, files = own, await objects.apply(head.tree, files, onto=own.tree)
     stashes = [await objects.commit(stash) for stash in _stashes(folder)] if refs else []
-    return Ending(head, files, visited, side_branches, stashes)
+    return Ending(head, files, tracked, visited, side_branches, stashes)
 
 
 async def is_new(worktree: Worktree, opening: Opening, commit: str, *known: str) -> bool:

@@ -39,6 +39,8 @@ class Handback:
     origin: Origin
     is_installed: Callable[[str], bool]
     """Whether a file is as the setup command left it."""
+    unignored: list[str]
+    """What setup made that the project does not ignore."""
     kept: Path
     _notices: list[str] = field(default_factory=list)
     _parts: dict[str, Delivered] = field(default_factory=dict)
@@ -60,8 +62,18 @@ class Handback:
         submodules = {path: self._links.pop(prefix + path) for path in below(prefix, self._links)}
         ending = await read_ending(worktree, opening, submodules, self._set_aside)
 
+        chosen = await worktree.objects.difference(opening.start.tree, ending.tracked)
+
         def is_withheld(path: str) -> bool:
-            return path in private or self.is_installed(prefix + path)
+            # Such as a lock file: setup made it, the project does not ignore it, and the agent added it.
+            is_meant = path in chosen and prefix + path in self.unignored
+            return path in private or (self.is_installed(prefix + path) and not is_meant)
+
+        if refused := [readable(prefix + path) for path in chosen if is_withheld(path)]:
+            names = ", ".join(f"`{path}`" for path in refused[:5]) + (" and more" if refused[5:] else "")
+            self._notices.append(
+                f"{task.agent} added {names}, which setup or --copy put there, so that was left out."
+            )
 
         collector = Collector(worktree, opening, ending, task, is_withheld, submodules)
         delivery = Delivery(worktree, opening, task)

@@ -45,6 +45,7 @@ _MANIFESTS = (
     "pom.xml",
     "Package.resolved",
 )
+_TASK_FILES = {b"make": b"Makefile", b"just": b"justfile", b"task": b"Taskfile.yml"}
 _NAMES = "|".join(
     re.escape(name) for name in (*_MANIFESTS, *(name for files in _ECOSYSTEMS for name in files))
 )
@@ -66,10 +67,14 @@ def propose(folder: Path) -> Commands:
 
 
 def fingerprint(command: str, index_listing: bytes) -> str:
-    """Changes with the command, and with any lock file or manifest in `git ls-files -z --stage`."""
+    """Changes with the command, and with any lock file, manifest or file that the command names in
+    `git ls-files -z --stage`."""
     digest = hashlib.sha256(command.encode())
+    named = set(re.findall(rb"[\w.-]+", command.encode()))
+    named |= {file for tool, file in _TASK_FILES.items() if tool in named}
     for entry in index_listing.split(b"\0"):
-        if _DEPENDENCY_FILE.fullmatch(entry, max(entry.rfind(b"/"), entry.find(b"\t")) + 1):
+        name = entry[max(entry.rfind(b"/"), entry.find(b"\t")) + 1 :]
+        if name in named or _DEPENDENCY_FILE.fullmatch(name):
             digest.update(entry)
     return digest.hexdigest()
 

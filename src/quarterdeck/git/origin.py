@@ -1,6 +1,7 @@
 """Where a project's code comes from: a folder of the user's, or the runner's clone of a URL."""
 
 import asyncio
+import hashlib
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,11 +13,19 @@ from quarterdeck.process.files import remove
 
 
 class Origin:
-    def __init__(self, location: str, clone: Path) -> None:
-        self._url = location if is_url(location) else None
-        self.folder = clone if self._url else Path(location)
+    def __init__(self, location: str, clones: Path) -> None:
+        self._clones = clones
         self._turn = asyncio.Lock()
-        self._repository: Repository | None = None
+        self._location: str | None = None
+        self.move_to(location)
+
+    def move_to(self, location: str) -> None:
+        if location != self._location:
+            self._location = location
+            self._url = location if is_url(location) else None
+            clone = self._clones / f"clone-{hashlib.sha256(os.fsencode(location)).hexdigest()[:8]}"
+            self.folder = clone if self._url else Path(location)
+            self._repository: Repository | None = None
 
     @asynccontextmanager
     async def current(self) -> AsyncIterator[Repository]:

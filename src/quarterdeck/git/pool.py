@@ -1,9 +1,7 @@
 """Keeps a project's checkouts warm, so that starting a run costs what changed."""
 
 import asyncio
-import hashlib
 import logging
-import os
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -11,6 +9,7 @@ from pathlib import Path
 from quarterdeck.git.checkout import Checkout
 from quarterdeck.git.origin import Origin
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.process.files import remove
 
 MAX_IDLE = 4
 
@@ -25,11 +24,11 @@ class _Idle:
 
 
 class Pool:
-    def __init__(self, root: Path, location: str) -> None:
+    def __init__(self, root: Path, location: str, name: str) -> None:
         self._root = root
-        self._folder = root / "pools" / hashlib.sha256(os.fsencode(location)).hexdigest()[:10]
+        self._folder = root / "pools" / name
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._origin = Origin(location, self._folder / "clone")
+        self.origin = Origin(location, self._folder)
         self._idle: list[_Idle] = []
         self._undelivered: dict[str, Checkout] = {}
         self._wiping: set[asyncio.Task[None]] = set()
@@ -79,11 +78,16 @@ class Pool:
             task.cancel()
         await asyncio.gather(*tasks, *self._wiping, return_exceptions=True)
 
+    async def discard(self) -> None:
+        await self.close()
+        if not any(self._folder.glob("*/open.json")):
+            await asyncio.to_thread(remove, self._folder)
+
     def _new(self) -> Checkout:
         return self._checkout(self._folder / str(next(self._numbers)))
 
     def _checkout(self, folder: Path) -> Checkout:
-        return Checkout(folder, self._origin, self._root / "kept")
+        return Checkout(folder, self.origin, self._root / "kept")
 
 
 async def _reset(checkout: Checkout) -> None:

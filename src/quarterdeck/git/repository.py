@@ -22,6 +22,13 @@ class Repository:
     def git(self) -> Git:
         return Git(self.root)
 
+    async def current_branch(self) -> str | None:
+        """Read from the file where that tells, which spares a git call on the way to every start."""
+        head = os.fsdecode((self.git_dir / "HEAD").read_bytes()).strip().removeprefix("ref: ")
+        if head == "refs/heads/.invalid":  # refs are in a reftable
+            head = await self.git.text("symbolic-ref", "-q", "HEAD", ok=(0, 1))
+        return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else None
+
 
 def is_url(location: str) -> bool:
     """As git reads it: a scheme, or `host:path` with no slash before the colon."""

@@ -14,10 +14,19 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
-from quarterdeck.git.branch import Branch, Refs, Task, find_branch, free_name, read_refs
+from quarterdeck.git.branch import (
+    Branch,
+    Refs,
+    Task,
+    find_branch,
+    free_name,
+    is_on_another_issue,
+    number_of,
+    read_refs,
+)
 from quarterdeck.git.command import Git, together
 from quarterdeck.git.objects import GITLINK, Commit, Merge, Objects, address
-from quarterdeck.git.replay import Carried, carry, uncommitted_work
+from quarterdeck.git.replay import Carried, carry, is_uncommitted_work, uncommitted_work
 from quarterdeck.git.repository import Repository
 from quarterdeck.git.snapshot import snapshot_of
 from quarterdeck.process.files import remove
@@ -42,6 +51,8 @@ class Opening(Struct, frozen=True):
 
     head: Commit
     """The user's."""
+    on: str | None
+    """The user's branch, unless HEAD is detached or on an issue's work."""
     present: Commit
     """The user's uncommitted work on top of their HEAD, or that HEAD itself."""
     branch: Branch | None
@@ -83,7 +94,12 @@ class Worktree:
             self._look_around(task),
             self._is_intact(),
         )
-        tree = snapshot.tree
+        tree, on = snapshot.tree, await self.repository.current_branch()
+        if branch and is_on_another_issue(self._refs, task, on) and on != (branch.grew_from or ""):
+            # The user is reviewing that. Building on it would slip its commits into this branch unseen.
+            head = await self.objects.commit(branch.base)
+            head = await self.objects.parent(head) if is_uncommitted_work(head) else head
+            tree, on = (await self.objects.commit(branch.base)).tree, None
         if pinned and pinned != head.id and not branch:  # an earlier run chose another commit
             head = await self.objects.commit(pinned)
             tree = head.tree
@@ -96,6 +112,7 @@ class Worktree:
         present, _ = await together(uncommitted_work(self.objects, head, tree), fill(carried.files.tree))
         return Opening(
             head=head,
+            on=None if on and number_of(task, on) else on,
             present=present,
             branch=branch,
             carried=carried.commits,

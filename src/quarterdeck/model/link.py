@@ -79,6 +79,8 @@ class Finish(Tagged, frozen=True):
     question: str | None = None
     failure: Failure | None = None
     message: str | None = None
+    paused: bool = False
+    """The interruption was an orderly stop of the runner, so it does not count against the run."""
     heard: int | None = None
     """The number of the newest comment that the agent was given. None if it was given no prompt."""
     resume: Resume | None = None

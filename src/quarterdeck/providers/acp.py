@@ -47,7 +47,11 @@ class AcpSession(RpcSession):
             session = await self._call("session/new", place)
         self.session_id = resume or session["sessionId"]
         if self._launch.model:
-            await self._choose_model(self._launch.model, session.get("configOptions") or [])
+            try:
+                await self._choose_model(self._launch.model, session.get("configOptions") or [])
+            except ProviderError as error:
+                advice = f"That was on choosing the model {self._launch.model}; `qd agent edit` changes it."
+                raise ProviderError(error.failure, f"{error} {advice}") from None
 
     def _mcp_server(self, mcp: McpServer, can: Json) -> Json:
         if (can.get("mcpCapabilities") or {}).get("http"):

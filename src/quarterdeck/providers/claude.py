@@ -4,6 +4,8 @@ import asyncio
 import json
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from quarterdeck.model.events import Event, Usage
 from quarterdeck.process.tree import ProcessTree
 from quarterdeck.providers import permissions
@@ -59,6 +61,8 @@ class ClaudeSession(Session):
         if result.get("is_error") or result["subtype"] != "success" or reason != "completed":
             detail = _error_text(result)
             raise self._error(detail, classify(f"{self._error_name} {reason} {detail}"))
+        if not self._transcript.answer and isinstance(answer := result.get("result"), str):
+            self._transcript.text(answer)
 
     def _cancel(self) -> None:
         self._control("interrupt")
@@ -79,6 +83,7 @@ class ClaudeSession(Session):
                     self._block(block, with_words=is_news and not from_sub_agent)
             case {"type": "system", "subtype": "init", "session_id": str(id)}:
                 self.session_id = id
+                self._ready.set()
             case {"type": "system", "subtype": "api_retry"}:
                 self._retrying(f"{message.get('error_status') or 'connection error'}, {message.get('error')}")
             case {"type": "control_request", "request_id": id}:
@@ -122,6 +127,9 @@ class ClaudeSession(Session):
             self._results.put_nowait(result)
         if result.get("modelUsage"):
             self._count(_totals(result))
+        elif "modelUsage" not in result and (usage := result.get("usage")):  # CLIs that imitate Claude
+            totals = self.totals + _turn_usage(usage)
+            self._count(replace(totals, cost_ticks=ticks(result.get("total_cost_usd"))))
 
     def _reply(self, message: Json) -> Json:
         """Claude waits for ever for a request that gets no reply."""
@@ -163,3 +171,8 @@ def _totals(result: Json) -> Usage:
         output_tokens=total("outputTokens"),
         cost_ticks=ticks(result.get("total_cost_usd")),
     )
+
+
+def _turn_usage(usage: Json) -> Usage:
+    fresh = (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0)
+    return Usage(fresh, usage.get("cache_read_input_tokens") or 0, usage.get("output_tokens") or 0)

@@ -12,7 +12,7 @@ from quarterdeck.git.checkout import Checkout, Result
 from quarterdeck.git.command import readable
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.events import Note
-from quarterdeck.model.link import Finish, Resume, Start
+from quarterdeck.model.link import Finish, Start
 from quarterdeck.process.instance import QD
 from quarterdeck.process.tree import end_marked
 from quarterdeck.providers.session import Launch, McpServer, ProviderError
@@ -27,12 +27,12 @@ log = logging.getLogger(__name__)
 
 class Attempt:
     def __init__(self, workshop: Workshop, spool: Spool, start: Start, hub_url: str) -> None:
-        self.conversation = Conversation(start, spool.add, self._remember)
+        self.conversation = Conversation(start, spool)
         self._workshop = workshop
         self._spool = spool
         self._start = start
         self._hub_url = hub_url
-        self._pool = workshop.pool(start.project.location)
+        self._pool = workshop.pool(start.project.id, start.project.location)
         self._checkout: Checkout | None = None
         self._rescued = Result(None, [])
         self._stop = asyncio.Event()
@@ -56,7 +56,8 @@ class Attempt:
         delivered = Result(
             result.delivered or self._rescued.delivered, self._rescued.notices + result.notices
         )
-        finish = Finish(self._start.claim, tuple(said.answers), said.question, heard=said.heard)
+        paused = self._stop.is_set()
+        finish = Finish(self._start.claim, question=said.question, paused=paused, heard=said.heard)
         _finish(self._spool, finish, delivered, problem)
 
     async def _work_until_stopped(self) -> ProviderError | None:
@@ -130,10 +131,6 @@ class Attempt:
         await checkout.set_up(self._start.project.setup, run)
         return problems
 
-    def _remember(self, resume: Resume) -> None:
-        self._spool.progress.resume = resume
-        self._spool.save_progress()
-
 
 async def recover(workshop: Workshop, spool: Spool) -> None:
     """Closes an attempt whose runner died: ends its processes and delivers what the agent had written."""
@@ -141,7 +138,7 @@ async def recover(workshop: Workshop, spool: Spool) -> None:
     result, problem = Result(None, []), ProviderError("interrupted", "The runner died during the run.")
     async with workshop.turn(progress.issue_id):
         await asyncio.to_thread(end_marked, progress.mark)
-        pool = workshop.pool(progress.location)
+        pool = workshop.pool(progress.project_id, progress.location)
         if checkout := pool.take_undelivered(progress.issue_id):
             try:
                 result = await workshop.deliver(pool, checkout)
@@ -153,6 +150,7 @@ async def recover(workshop: Workshop, spool: Spool) -> None:
 def _finish(spool: Spool, finish: Finish, result: Result, problem: ProviderError | None) -> None:
     if problem:
         finish = replace(finish, failure=problem.failure, message=readable(str(problem)))
+    finish = replace(finish, answers=tuple(spool.progress.answers))
     notices = tuple(result.notices)
     spool.finish(replace(finish, resume=spool.progress.resume, delivered=result.delivered, notices=notices))
 

@@ -1,7 +1,5 @@
 """The turns of one attempt with its agent. Each comment is given to the session once."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from quarterdeck.model.events import Event, Note, Prompt, Text, Thinking, ToolUse
@@ -9,20 +7,17 @@ from quarterdeck.model.link import Resume, Start, Tell
 from quarterdeck.providers.session import Launch, ResumeRefused, Session
 from quarterdeck.providers.start import open_session
 from quarterdeck.runner import brief
+from quarterdeck.runner.spool import Spool
 
 MAX_ANSWER_CHARACTERS = 200_001  # one more than a comment holds, so that the hub marks the cut
 
 
 class Conversation:
-    def __init__(
-        self, start: Start, emit: Callable[[Event], None], remember: Callable[[Resume], None]
-    ) -> None:
-        self.answers: list[str] = []
+    def __init__(self, start: Start, spool: Spool) -> None:
         self.question: str | None = None
         self.heard: int | None = None
         self._start = start
-        self._emit = emit
-        self._remember = remember
+        self._spool = spool
         self._thread = {comment.number: comment for comment in start.thread}
         self._last_message = 0
         self._session: Session | None = None
@@ -46,7 +41,9 @@ class Conversation:
             except ResumeRefused:
                 await self.close()
                 self._resume = None
-                self._emit(Note("The earlier session is gone, so a new one starts with the whole thread."))
+                self._spool.add(
+                    Note("The earlier session is gone, so a new one starts with the whole thread.")
+                )
         await self._take_turns(launch, situation)
 
     async def close(self) -> None:
@@ -61,10 +58,11 @@ class Conversation:
         while True:
             prompt = self._prompt(situation)
             self.heard, self._responded, situation = max(self._thread, default=0), False, []
-            self._emit(Prompt(prompt))
+            self._spool.add(Prompt(prompt))
             turn = await self._session.prompt(prompt)
+            if answer := turn.answer.strip():
+                self._spool.progress.answers.append(answer[:MAX_ANSWER_CHARACTERS])
             self._note_session()
-            self.answers += [turn.answer.strip()[:MAX_ANSWER_CHARACTERS]] if turn.answer.strip() else []
             self.question = turn.question
             if self._last_message <= self.heard:
                 return
@@ -78,7 +76,7 @@ class Conversation:
         return brief.next_prompt(self._start, unheard, situation, issue_changed=changed)
 
     def _on_event(self, event: Event) -> None:
-        self._emit(event)
+        self._spool.add(event)
         if not self._responded and isinstance(event, Text | Thinking | ToolUse):
             self._responded = True
             self._note_session()
@@ -92,3 +90,7 @@ class Conversation:
                 start.agent.provider or "", session.session_id, self.heard, digest, session.totals
             )
             self._remember(self._resume)
+
+    def _remember(self, resume: Resume) -> None:
+        self._spool.progress.resume = resume
+        self._spool.save_progress()

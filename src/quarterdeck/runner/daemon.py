@@ -40,7 +40,11 @@ _decode: msgspec.json.Decoder[FromHub] = msgspec.json.Decoder(FromHub)
 
 
 class Daemon:
-    def __init__(self, workshop: Workshop, name: str, slots: int, find_hub: Callable[[], Address]) -> None:
+    def __init__(
+        self, workshop: Workshop, name: str, slots: int, find_hub: Callable[[], Address], stop: asyncio.Event
+    ) -> None:
+        self._stop = stop
+        self._fault: BaseException | None = None
         self._workshop = workshop
         self._name = name
         self._slots = slots
@@ -51,19 +55,21 @@ class Daemon:
         self._socket: ClientConnection | None = None
         self._draining = False
 
-    async def serve(self, stop: asyncio.Event) -> None:
-        for spool in Spool.left_in(self._workshop.folder / "spool"):
+    async def serve(self) -> None:
+        for spool in Spool.left_in(self._workshop.folder):
             self._spools[spool.progress.claim] = spool
             if not spool.is_finished:
                 self._begin(recover(self._workshop, spool))
         linked = asyncio.create_task(self._stay_connected())
-        linked.add_done_callback(lambda _: stop.set())
-        await stop.wait()
+        linked.add_done_callback(lambda _: self._stop.set())
+        await self._stop.wait()
         await self._wind_down()
         if linked.done():
             linked.result()
         linked.cancel()
         await asyncio.wait([linked])
+        if self._fault:
+            raise self._fault
 
     async def _wind_down(self) -> None:
         """Stops the agents and delivers their work. The hub queues their runs again."""
@@ -133,7 +139,7 @@ class Daemon:
     def _obey(self, message: FromHub, hub: Address) -> Spool | None:
         """Gives the spool of a run that this starts."""
         match message:
-            case Start() if not self._draining:
+            case Start():
                 return self._start(message, hub)
             case Tell() if message.claim in self._attempts:
                 self._attempts[message.claim].conversation.tell(message)
@@ -143,23 +149,29 @@ class Daemon:
                 self._attempts.pop(message.claim, None)
                 self._spools.pop(message.claim).discard()
             case Projects() if not self._draining:
-                for project in message.projects:
-                    self._workshop.pool(project.location).warm()
+                self._begin(self._workshop.keep_warm(message.projects))
         return None
 
     def _start(self, start: Start, hub: Address) -> Spool:
-        progress = Progress(start.claim, start.project.location, start.issue.id, new_mark())
-        self._spools[start.claim] = spool = Spool.create(
-            self._workshop.folder / "spool", progress, start.last_event
-        )
+        progress = Progress(start.claim, start.project.id, start.project.location, start.issue.id, new_mark())
+        self._spools[start.claim] = spool = Spool.create(self._workshop.folder, progress, start.last_event)
         self._attempts[start.claim] = attempt = Attempt(self._workshop, spool, start, hub.url)
+        if self._draining:  # it crossed our Drain on the way
+            attempt.stop()
         self._begin(attempt.run())
         return spool
 
     def _begin(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
         self._working.add(task)
-        task.add_done_callback(self._working.discard)
+        task.add_done_callback(self._end)
+
+    def _end(self, task: asyncio.Task[None]) -> None:
+        """An attempt that could not record its end would hold its lease for ever. A restart closes it."""
+        self._working.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            self._fault = error
+            self._stop.set()
 
     async def _send_heartbeats(self, socket: ClientConnection) -> None:
         while True:

@@ -12,6 +12,7 @@ from quarterdeck.model.events import Event, Text, Thinking
 from quarterdeck.model.link import Claim, Finish, Report, Resume
 from quarterdeck.model.time import now
 from quarterdeck.process.files import remove, write_private
+from quarterdeck.process.tree import end_marked
 
 BATCH_BYTES = 256 << 10
 PIECE_CHARACTERS = 64 << 10
@@ -21,10 +22,12 @@ class Progress(Struct):
     """What a runner needs to close an attempt that its predecessor left open."""
 
     claim: Claim
+    project_id: str
     location: str
     issue_id: str
     mark: str
     resume: Resume | None = None
+    answers: list[str] = msgspec.field(default_factory=list)
 
 
 class Spool:
@@ -38,14 +41,13 @@ class Spool:
 
     @classmethod
     def create(cls, root: Path, progress: Progress, last_event: int) -> "Spool":
-        spool = cls(root / f"{progress.claim.run}-{progress.claim.attempt}", progress, last_event)
+        spool = cls(root / "spool" / f"{progress.claim.run}-{progress.claim.attempt}", progress, last_event)
         spool.save_progress()
         return spool
 
     @classmethod
     def left_in(cls, root: Path) -> list["Spool"]:
-        files = sorted(root.glob("*/progress.json"))
-        return [cls(file.parent, msgspec.json.decode(file.read_bytes(), type=Progress)) for file in files]
+        return [cls(folder, progress) for folder, progress in _left_in(root)]
 
     @property
     def is_finished(self) -> bool:
@@ -92,3 +94,14 @@ class Spool:
     def discard(self) -> None:
         self.close()
         remove(self._folder)
+
+
+def end_orphans(root: Path) -> None:
+    """For when no runner is running. The next one delivers their work."""
+    for _, progress in _left_in(root):
+        end_marked(progress.mark)
+
+
+def _left_in(root: Path) -> list[tuple[Path, Progress]]:
+    files = sorted(root.glob("spool/*/progress.json"))
+    return [(file.parent, msgspec.json.decode(file.read_bytes(), type=Progress)) for file in files]

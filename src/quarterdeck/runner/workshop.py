@@ -1,14 +1,14 @@
 """What a runner's attempts share: its providers, its pools of checkouts, and a turn for each issue."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from quarterdeck.git.checkout import Checkout, Result
 from quarterdeck.git.pool import Pool
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.model.records import Issue
+from quarterdeck.model.records import Issue, Project
 from quarterdeck.providers.catalog import Provider
 from quarterdeck.providers.session import ProviderError
 from quarterdeck.runner.environment import inherited, install_qd
@@ -22,10 +22,17 @@ class Workshop:
         self._pools: dict[str, Pool] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def pool(self, location: str) -> Pool:
-        if location not in self._pools:
-            self._pools[location] = Pool(self.folder, location)
-        return self._pools[location]
+    def pool(self, project_id: str, location: str) -> Pool:
+        if project_id not in self._pools:
+            self._pools[project_id] = Pool(self.folder, location, project_id[-10:])
+        self._pools[project_id].origin.move_to(location)
+        return self._pools[project_id]
+
+    async def keep_warm(self, projects: Sequence[Project]) -> None:
+        for project in projects:
+            self.pool(project.id, project.location).warm()
+        for removed in self._pools.keys() - {project.id for project in projects}:
+            await self._pools.pop(removed).discard()
 
     def turn(self, issue_id: str) -> asyncio.Lock:
         """The hub sends an issue's runs one at a time, but may not know that a lost one is still ending."""
@@ -39,11 +46,10 @@ class Workshop:
         try:
             return await checkout.deliver()
         except (QuarterdeckError, OSError) as error:
-            raise ProviderError(
-                "delivery",
-                f"The work could not be put on its branch: {str(error).rstrip('.')}. It is kept in "
-                f"{checkout.cwd}, and the issue's next run tries again.",
-            ) from None
+            message = f"The work could not be put on its branch: {str(error).rstrip('.')}."
+            if checkout.undelivered():
+                message += f" It is kept in {checkout.cwd}, and the issue's next run tries again."
+            raise ProviderError("delivery", message) from None
         finally:
             pool.give_back(checkout)
 

@@ -43,7 +43,7 @@ def conclude(context: Context, run: Run, report: Finish) -> None:
         failure=failure if state == "failed" else None,
         message=message if state == "failed" else None,
         question=question if state == "waiting" else None,
-        interruptions=run.interruptions + (report.failure == "interrupted"),
+        interruptions=run.interruptions + (report.failure == "interrupted" and not report.paused),
         stopping=False,
         ended_at=None if state in ("queued", "waiting") else now(),
     )
@@ -58,7 +58,7 @@ def conclude(context: Context, run: Run, report: Finish) -> None:
 def _next_state(run: Run, report: Finish, *, asked: bool, unheard: bool) -> RunState:
     if run.stopping:
         return "failed" if report.failure == "delivery" else "cancelled"
-    if report.failure == "interrupted" and run.interruptions < MAX_INTERRUPTIONS:
+    if report.failure == "interrupted" and (report.paused or run.interruptions < MAX_INTERRUPTIONS):
         return "queued"
     if report.failure:
         return "failed"
