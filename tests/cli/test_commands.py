@@ -189,6 +189,11 @@ def test_a_comment_says_whom_it_reaches(crew):
     assert crew.qd("issue", "comment", "PRO-1", "@bot?") == "Commented on PRO-1. It goes to bot.\n"
 
 
+def test_a_comment_may_be_a_markdown_list(crew):
+    crew.qd("issue", "create", "Listed")
+    assert crew.json("issue", "comment", "PRO-1", "- this\n- a=b")["body"] == "- this\n- a=b"
+
+
 def test_a_command_in_the_home_folder_is_found_from_a_checkout(crew, machine):
     (machine.home / "agent").touch()
     added = crew.json("agent", "add", "own", "--provider", "acp", "--command", "~/agent --acp")

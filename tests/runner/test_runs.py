@@ -336,3 +336,10 @@ def test_a_removed_project_leaves_no_checkout(crew, machine):
     eventually(lambda: list(pools.glob("*/*/tree/README.md")))
     crew.qd("project", "remove", "PRO")
     eventually(lambda: not list(pools.iterdir()))
+
+
+def test_a_spare_checkout_is_made_while_an_agent_works(crew, machine):
+    key = crew.assign("[[hang]]")
+    pools = machine.home / "quarterdeck/data/runner/pools"
+    eventually(lambda: len(list(pools.glob("*/*/tree/README.md"))) == 2)
+    assert states(crew.show(key)) == ["running"]

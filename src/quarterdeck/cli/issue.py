@@ -138,7 +138,8 @@ def unassign(key: str, as_json: bool) -> None:
     _report(hub, key, as_json, f"{hub.call('update_issue', key=key, assignee=None)['key']} has no assignee.")
 
 
-@issue.command()
+# So that a Markdown list, which starts with a dash, is text.
+@issue.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @issue_argument
 @click.argument("text")
 @json_option
@@ -146,7 +147,6 @@ def comment(key: str, text: str, as_json: bool) -> None:
     """Add a comment. It reaches the agent on the issue, or the one that it names with @.
 
     On a closed or unassigned issue, only @ wakes an agent. With - as TEXT, it is read from stdin.
-    Put -- before a TEXT that starts with a dash.
     """
     hub, fields = Hub(), {"issue": key, "body": read_text(text) if text == "-" else text}
     woken = [] if as_json else hub.call("preview_comment", **fields)

@@ -12,6 +12,7 @@ from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.process.files import remove
 
 MAX_IDLE = 4
+SPARE_DELAY_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Pool:
         self.origin = Origin(location, self._folder)
         self._idle: list[_Idle] = []
         self._undelivered: dict[str, Checkout] = {}
+        self._spare: asyncio.TimerHandle | None = None
         self._wiping: set[asyncio.Task[None]] = set()
         folders = sorted(self._folder.glob("[0-9]*"))
         self._numbers = count(max((int(folder.name) for folder in folders), default=0) + 1)
@@ -41,6 +43,12 @@ class Pool:
         """Has one checkout ready, or on its way."""
         if not self._idle:
             self.give_back(self._new())
+
+    def warm_soon(self) -> None:
+        """For the next run, but not while this one's agent is starting."""
+        if self._spare:
+            self._spare.cancel()
+        self._spare = asyncio.get_running_loop().call_later(SPARE_DELAY_SECONDS, self.warm)
 
     async def take(self) -> Checkout:
         if not self._idle:
@@ -73,6 +81,8 @@ class Pool:
             self._idle.append(_Idle(checkout, ready, asyncio.create_task(_settle(checkout, ready))))
 
     async def close(self) -> None:
+        if self._spare:
+            self._spare.cancel()
         tasks = [task for idle in self._idle for task in (idle.ready, idle.settled)]
         for task in tasks:
             task.cancel()

@@ -87,6 +87,7 @@ class Attempt:
         )
         situation = self._describe(checkout) + await self._set_up(checkout)
         checkout.hand_over(self._workshop.issue_folder(start.issue))
+        self._pool.warm_soon()
 
         identity = {"QD_URL": self._hub_url, "QD_TOKEN": start.token, "QD_ISSUE": start.issue.key}
         launch = Launch(
