@@ -15,14 +15,21 @@ Failure = Literal[
     "rate_limit",
     "network",
     "context_full",
+    "bad_version",  # the CLI rejects an argument or a method that its family needs
+    "session_busy",  # the session exists, but cannot be resumed just now
     "provider",  # any other error that the CLI reported
     "crash",  # the CLI ended, or broke its protocol, before it finished the turn
     "timeout",
+    "budget",
+    "sandbox",  # the agent cannot be held to its mode on this machine
+    "disk_full",
     "checkout",
     "setup",
     "delivery",
     "interrupted",  # the runner stopped or was lost
 ]
+
+Payer = Literal["subscription", "api_key"]
 
 
 class Usage(Struct, frozen=True):
@@ -34,6 +41,13 @@ class Usage(Struct, frozen=True):
     output_tokens: int | None = None
     cost_ticks: int | None = None
     """A tick is 1e-10 USD."""
+    estimated_ticks: int | None = None
+    """The part of the cost that comes from a price list, and not from the provider."""
+
+    @property
+    def tokens(self) -> int:
+        """As budgets count them: a cached token costs about a tenth of a fresh one."""
+        return (self.input_tokens or 0) + (self.output_tokens or 0) + (self.cached_tokens or 0) // 10
 
     def __add__(self, other: "Usage") -> "Usage":
         pairs = ((getattr(self, name), getattr(other, name)) for name in self.__struct_fields__)
@@ -44,6 +58,14 @@ class BaseEvent(Struct, tag_field="type", kw_only=True):
     seq: int = 0
     """The event's place in its run, from 1, with no gaps."""
     at: Timestamp = ""
+
+
+class Started(BaseEvent, tag="started"):
+    """The agent's process is about to start."""
+
+    sandbox: str | None
+    """What confines it, such as `Landlock`."""
+    payer: Payer | None
 
 
 class Prompt(BaseEvent, tag="prompt"):
@@ -80,9 +102,28 @@ class ToolResult(BaseEvent, tag="tool_result"):
 
 
 class Spent(BaseEvent, tag="usage"):
-    """Usage since the last such event, never a running total."""
+    """Usage since the last such event, never a running total. It is negative where the provider's own figure
+    takes an estimate back."""
 
     usage: Usage
+    model: str | None = None
+
+
+class Permission(BaseEvent, tag="permission"):
+    """The agent waits for a person's leave to use a tool."""
+
+    id: str
+    tool: str
+    summary: str
+    input: str
+
+
+class Verdict(BaseEvent, tag="verdict"):
+    id: str
+    """The id of the permission request that this closes."""
+    allowed: bool
+    by: str | None
+    """None if the agent withdrew the request."""
 
 
 class Question(BaseEvent, tag="question"):
@@ -105,4 +146,17 @@ class Outcome(BaseEvent, tag="outcome"):
     message: str | None = None
 
 
-Event = Prompt | Text | Thinking | ToolUse | ToolResult | Spent | Question | Note | Outcome
+Event = (
+    Started
+    | Prompt
+    | Text
+    | Thinking
+    | ToolUse
+    | ToolResult
+    | Spent
+    | Permission
+    | Verdict
+    | Question
+    | Note
+    | Outcome
+)

@@ -5,13 +5,14 @@ A member's name and a project's key never change once used, so records refer to 
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from quarterdeck.model.events import Failure, RunState, Usage
+from quarterdeck.model.events import Failure, Payer, RunState, Usage
 from quarterdeck.model.time import Timestamp
 
 Status = Literal["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"]
 Priority = Literal["urgent", "high", "medium", "low", "none"]
+Mode = Literal["auto", "ask", "read_only", "unconfined"]
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -27,12 +28,44 @@ class Member(Record, frozen=True, kw_only=True):
     archived: bool = False
     provider: str | None = None
     model: str | None = None
+    effort: str | None = None
+    """The reasoning level, as the CLI names it."""
     command: str | None = None
+    arguments: tuple[str, ...] = ()
+    """Follow the provider's own."""
     instructions: str = ""
+    mode: Mode = "auto"
+    """`auto` approves tools inside the sandbox, and asks a person where there is none."""
+    payer: Payer | None = None
+    """Which pays where the CLI has both. By default the subscription."""
+    may_read: tuple[str, ...] = ()
+    may_write: tuple[str, ...] = ()
+    """Paths on the runner's machine, beyond what the sandbox gives every agent."""
+    passed_env: tuple[str, ...] = ()
+    """Names of variables that it gets from the runner's environment."""
     env_names: tuple[str, ...] = ()
-    """The values may be secrets, so only the runner gets them."""
+    server_names: tuple[str, ...] = ()
+    """Of its own variables and MCP servers. These may hold secrets, so only the runner gets the rest."""
     discovered: bool = False
     """Made by Quarterdeck for an installed CLI, and not edited since."""
+
+
+class ToolServer(Struct, frozen=True, forbid_unknown_fields=True):
+    """An MCP server, as `.mcp.json` files describe one: a command or a URL."""
+
+    type: Literal["stdio", "http", "sse"] | None = None
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+
+
+class Secrets(Struct, frozen=True):
+    """The settings of an agent that are stored encrypted."""
+
+    env: dict[str, str] = {}
+    servers: dict[str, ToolServer] = {}
 
 
 class Project(Record, frozen=True, kw_only=True):
@@ -93,19 +126,44 @@ class Comment(Record, frozen=True, kw_only=True):
     run: str | None = None
 
 
+class Request(Struct, frozen=True):
+    """A tool that an agent wants to use. The transcript has its whole input."""
+
+    id: str
+    tool: str
+    summary: str
+    allowed: bool | None = None
+    by: str | None = None
+
+
 class Run(Record, frozen=True, kw_only=True):
     issue: str
     agent: str
-    cause: Literal["assigned", "comment"]
+    cause: Literal["assigned", "comment", "opened"]
+    """`opened` is a person at work in the agent's session, in the CLI's own interface."""
     state: RunState = "queued"
     failure: Failure | None = None
+    """Also set while the run waits to try again."""
     message: str | None = None
     """Why it failed, in a sentence."""
+    reason: str | None = None
+    """Why it is queued or waiting. The change feed leaves out the reasons that follow from other records: no
+    runner, no free slot, and another run on the issue."""
+    due_at: Timestamp | None = None
+    """When it goes on by itself."""
     question: str | None = None
+    requests: tuple[Request, ...] = ()
     usage: Usage = Usage()
+    models: dict[str, Usage] = field(default_factory=dict)
+    """The usage of each model that the provider named."""
+    payer: Payer | None = None
+    sandbox: str | None = None
+    seconds: float = 0
+    """How long it has held a slot, up to `timed_at`."""
     attempt: int = 0
     """Goes up each time a runner takes the run. Reports about an earlier attempt are refused."""
     interruptions: int = 0
+    retries: int = 0
     hops: int = 0
     """How many agents woke each other, in a chain, since a person last acted."""
     last_message: int = 0
@@ -113,8 +171,13 @@ class Run(Record, frozen=True, kw_only=True):
     turn_at: Timestamp
     """Its place in the queue: when it was queued, less a head start for the issue's priority."""
     stopping: bool = False
+    pausing: bool = False
+    """It is being stopped, to go on later."""
     runner: str | None = None
     started_at: Timestamp | None = None
+    claimed_at: Timestamp | None = None
+    """When the newest attempt began."""
+    timed_at: Timestamp | None = None
     ended_at: Timestamp | None = None
 
 
@@ -136,7 +199,20 @@ class Runner(Record, frozen=True, kw_only=True):
     name: str
     online: bool
     slots: int
+    room: int | None = None
+    """How many agents its free memory allows at once, when that is fewer than its slots."""
+    sandbox: str | None = None
     providers: tuple[ProviderStatus, ...] = ()
+
+
+class Limit(Record, frozen=True, kw_only=True):
+    """A budget or time limit that a person has set, for the workspace or for one agent or issue."""
+
+    name: str
+    agent: str | None = None
+    issue: str | None = None
+    value: float | None
+    """None lifts the limit."""
 
 
 class State(Struct, kw_only=True):

@@ -32,6 +32,22 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """How to sign in, as the middle of a sentence."""
     status_args: tuple[str, ...] = ()
     """Arguments with which the program exits 0 when signed in and 1 when not."""
+    asks: bool = False
+    """It can be made to ask before it changes anything."""
+    open_args: tuple[str, ...] = ()
+    """Arguments that open the session `{session}` in the CLI's own interface."""
+    state: tuple[str, ...] = ()
+    """The files and folders, below the home folder, in which it keeps its settings and sessions."""
+    state_variables: dict[str, str] = {}
+    """Variables with which a user may have moved one of those, such as CODEX_HOME for `.codex`."""
+    login: tuple[str, ...] = ()
+    """The files among its state that hold its sign-in."""
+    keychain: str | None = None
+    """The item that holds its sign-in on macOS."""
+    keys: tuple[str, ...] = ()
+    """Variables that hold an API key, which is billed by use."""
+    variables: tuple[str, ...] = ()
+    """Patterns of the other variables that it reads."""
 
 
 def load_catalog(user_file: Path | None = None) -> dict[str, Provider]:
