@@ -29,11 +29,11 @@ model_provider = "scripted"
 [model_providers.scripted]
 name = "scripted"
 base_url = "{model_url}/v1"
-env_key = "SCRIPTED_MODEL_KEY"
+env_key = "OPENAI_API_KEY"
 wire_api = "responses"
 """,
     )
-    return {"SCRIPTED_MODEL_KEY": "made-up"}
+    return {"OPENAI_API_KEY": "made-up"}
 
 
 def _gemini(home, model_url):
