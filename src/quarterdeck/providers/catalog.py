@@ -34,6 +34,34 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """Arguments with which the program exits 0 when signed in and 1 when not."""
     asks: bool = False
     """It can be made to ask before it changes anything."""
+    ask_args: tuple[str, ...] = ()
+    """Arguments that make it ask. Those that start with `auto_` are used when nobody is to be asked."""
+    ask_env: dict[str, str] = {}
+    """Variables that make it ask. They win over the launch's; two JSON objects are merged."""
+    ask_mode: str | None = None
+    """The ACP session mode in which it asks."""
+    ask_options: dict[str, str] = {}
+    """The ACP config options with which it asks."""
+    auto_args: tuple[str, ...] = ()
+    auto_env: dict[str, str] = {}
+    auto_mode: str | None = None
+    auto_options: dict[str, str] = {}
+    model_args: tuple[str, ...] = ()
+    """Arguments that choose `{model}`, in place of the protocol's way."""
+    effort_args: tuple[str, ...] = ()
+    """Arguments that choose the reasoning level `{effort}`, in place of the protocol's way."""
+    last_args: tuple[str, ...] = ()
+    """Arguments that must follow all others."""
+    sets_model: bool = True
+    """False if it cannot be given a model for one session alone."""
+    auth_methods: dict[str, str] = {}
+    """ACP methods to authenticate with, each with the variable that it needs or "". The first that fits."""
+    mcp_transports: tuple[Literal["stdio", "http", "sse"], ...] | None = None
+    """The MCP servers that it takes over ACP, where that is not what it advertises."""
+    usage_scope: Literal["request", "turn", "session"] = "turn"
+    """What each token count of an ACP agent covers."""
+    confirms_resume: bool = True
+    """False if, given a session that it has lost, it may start afresh without a sign."""
     open_args: tuple[str, ...] = ()
     """Arguments that open the session `{session}` in the CLI's own interface."""
     state: tuple[str, ...] = ()
