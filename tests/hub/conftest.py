@@ -1,7 +1,10 @@
 import logging
+from datetime import date, datetime, timedelta
 
 import pytest
 
+from quarterdeck.hub.runs import tallies
+from quarterdeck.model import time
 from tests.hub.harness import Board, opened
 from tests.hub.server import serving
 
@@ -39,3 +42,28 @@ async def served_board(server, store):
     board = await Board(store, server.keys.owner, server.keys.runner).furnish()
     yield board
     await board.check_feed()
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """`later(seconds)` moves the hub's clock on."""
+
+    class Clock(datetime):
+        ahead = timedelta()
+
+        @classmethod
+        def now(cls, zone=None):
+            return datetime.now(zone) + cls.ahead
+
+    class Calendar(date):
+        @classmethod
+        def today(cls):
+            return Clock.now().date()
+
+    def move(seconds):
+        Clock.ahead += timedelta(seconds=seconds)
+
+    monkeypatch.setattr(time, "datetime", Clock)
+    monkeypatch.setattr(tallies, "datetime", Clock)
+    monkeypatch.setattr(tallies, "date", Calendar)
+    return move

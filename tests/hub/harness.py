@@ -2,6 +2,7 @@
 
 import json
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import msgspec
 import sqlalchemy as sa
@@ -12,11 +13,12 @@ from quarterdeck.hub.core.access import Caller, Context, Grant, authorize_write,
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.core.records import KINDS
 from quarterdeck.hub.core.store import Store
+from quarterdeck.hub.core.vault import Vault
 from quarterdeck.hub.features import OPERATIONS
 from quarterdeck.hub.migrations import migrate
-from quarterdeck.hub.runs import queue
+from quarterdeck.hub.runs import queue, runners
 from quarterdeck.hub.runs.tables import leases
-from quarterdeck.model.link import Finish, Report
+from quarterdeck.model.link import Finish, Hello, Report
 from quarterdeck.model.time import now
 
 
@@ -113,6 +115,17 @@ class Board:
         await self.store.write(expire)
         await self.check_feed()
 
+    async def tick(self):
+        await self.store.write(housekeeping.tick)
+        await self.check_feed()
+
+    async def arrive(self, slots=1, room=None):
+        await self.as_runner(lambda context: runners.arrive(context, Hello("desk", slots, (), (), room)))
+
+    async def run(self, key="APP-1"):
+        """The issue's newest run."""
+        return (await self.list_runs(issue=key))[-1]
+
     async def start(self, agent="bot", **fields):
         """Files an issue for the agent, and claims the next run."""
         await self.create_issue(title="A task", assignee=agent, **fields)
@@ -135,7 +148,7 @@ class Board:
 
 @asynccontextmanager
 async def opened(url):
-    store = Store(url)
+    store = Store(url, Vault(Path.home() / "secret.key"))
     try:
         await store.write(migrate)
         yield store

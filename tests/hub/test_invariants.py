@@ -3,13 +3,15 @@
 import os
 import random
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
 from quarterdeck.hub.core.access import tokens
-from quarterdeck.hub.runs.causes import MAX_HOPS
 from quarterdeck.hub.runs.tables import OPEN, leases
 from quarterdeck.model.errors import Conflict, Forbidden, NotFound, SignedOut
+from quarterdeck.model.events import Permission, Spent, Usage
+from quarterdeck.model.limits import RULES
 
 SEEDS = int(os.environ.get("QD_TEST_SEEDS", "3"))
 AGENTS = ("bot", "pal")
@@ -19,11 +21,15 @@ ENDINGS = (
     {"question": "Which?"},
     {"heard": 10**6},
     {"heard": None, "failure": "setup"},
-    *({"failure": failure} for failure in ("crash", "interrupted", "delivery")),
+    *({"failure": failure} for failure in ("crash", "interrupted", "delivery", "quota")),
+    {"failure": "network", "passing": True},
+    {"failure": "interrupted", "paused": True},
+    {"unanswered": True},
 )
+REPORTS = (partial(Spent, Usage(5)), partial(Permission, "r", "Bash", "ls", "ls", "digest"))
 
 
-async def act(board, starts, pick):
+async def act(board, starts, pick, later):
     key, agent = pick(("APP-1", "APP-2")), pick(AGENTS)
 
     async def claim():
@@ -32,7 +38,19 @@ async def act(board, starts, pick):
         except NotFound as error:
             pytest.fail(f"The queue is stuck: {error}")
 
+    async def let_time_pass():
+        later(pick((1, 60, 3600, 90_000)))
+        await board.tick()
+
+    async def answer():
+        for run in await board.list_runs(issue=key):
+            for request in run["requests"]:
+                await board.answer_request(run=run["id"], request=request["id"], allow=True)
+
     actions = [
+        let_time_pass,
+        answer,
+        lambda: board.set_limit(name=pick(("issue.runs", "agent.tokens")), value=pick((1, None, None))),
         *[claim] * 5,
         *[lambda: board.say(pick(BODIES), key)] * 3,
         *[lambda: board.add_agent(name=agent, provider="claude")] * 2,
@@ -48,6 +66,8 @@ async def act(board, starts, pick):
         actions += [
             *[lambda: board.finish(start, pick(BODIES), **pick(ENDINGS))] * 6,
             lambda: board.add_comment(body=pick(BODIES), token=start.token),
+            lambda: board.open_run(id=start.claim.run),
+            lambda: board.report(start, pick(REPORTS)(seq=start.last_event + 1)),
             lambda: board.ask_person(question="Which?", token=start.token),
             lambda: board.create_issue(title="Part", assignee=agent, token=start.token),
         ]
@@ -61,7 +81,7 @@ async def check(board):
     for issue in records["issues"]:
         runs = [run for run in records["runs"] if run["issue"] == issue["key"] and run["state"] in OPEN]
         states = [run["state"] for run in runs]
-        wanted = [run["agent"] for run in runs if not run["stopping"]]
+        wanted = [run["agent"] for run in runs if not run["stopping"] and run["cause"] != "opened"]
         assert states.count("running") <= 1
         assert len(wanted) == len(set(wanted))
         assert not removed & {issue["assignee"], *wanted}
@@ -69,24 +89,30 @@ async def check(board):
         assert issue["status"] != "done" or not wanted
         assert issue["status"] == "blocked" or not issue["blocked_reason"]
     for run in records["runs"]:
-        assert run["hops"] <= MAX_HOPS
+        assert run["hops"] <= RULES["hops"].default
         assert (run["state"] in OPEN) == (run["ended_at"] is None)
-        assert run["state"] == "running" or bool(run["question"]) == (run["state"] == "waiting")
+        assert run["state"] in ("running", "waiting") or not run["question"]
+        assert bool(run["reason"]) == (run["state"] == "waiting" or bool(run["due_at"]))
+        assert run["state"] in ("queued", "waiting") or not run["due_at"]
+        assert run["state"] in OPEN or not run["requests"]
+        assert run["state"] == "running" or not run["pausing"]
     running = sorted(run["id"] for run in records["runs"] if run["state"] == "running")
     assert sorted(row.run for row in await board.rows(leases)) == running
     assert sorted(row.run for row in await board.rows(tokens) if row.run) == running
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-async def test_the_invariants_hold_after_every_step(board, seed):
+async def test_the_invariants_hold_after_every_step(board, seed, later):
     pick, starts = random.Random(seed).choice, []
     for agent in AGENTS:
         await board.create_issue(title="x", assignee=agent)
     for _ in range(300):
-        await act(board, starts, pick)
+        await act(board, starts, pick, later)
         await check(board)
 
     await board.let_leases_run_out()
+    later(90_000)
+    await board.tick()
     while start := await board.claim():
         await board.finish(start)
     await check(board)

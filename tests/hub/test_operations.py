@@ -7,16 +7,25 @@ import pytest
 from openapi_spec_validator import validate
 
 from quarterdeck.hub import openapi
-from quarterdeck.hub.accounts.members import agent_variables
+from quarterdeck.hub.accounts.secrets import agent_secrets
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.features import OPERATIONS, metadata
 from quarterdeck.model.errors import Forbidden, NotFound, QuarterdeckError, SignedOut
-from quarterdeck.model.events import Text
+from quarterdeck.model.events import Permission, Text
 from tests.hub.harness import Board
 
 SECRET = "the-value-of-a-variable"
 RUN = "the id of the run on APP-1"
 PERSON, AGENT, BOTH = {"person"}, {"run"}, {"person", "run"}
+
+CONFINEMENT = {
+    "mode": "ask",
+    "may_read": ["/a"],
+    "passed_env": ["P"],
+    "arguments": ["-v"],
+    "effort": "high",
+    "servers": {"docs": {"url": "https://docs.example", "headers": {"Authorization": SECRET}}},
+}
 
 # Each operation, who may call it, and an input that works in this order.
 # Runners, sign-in codes and callers without a token may call none.
@@ -27,7 +36,10 @@ TOUR = {
     "revoke_token": (PERSON, {"name": "ci"}),
     "create_sign_in_code": (PERSON, {}),
     "add_agent": (PERSON, {"name": "new", "provider": "acp", "command": "x", "env": {"A": SECRET}}),
-    "update_agent": (PERSON, {"name": "new", "model": "m", "instructions": "i", "env": {"B": SECRET}}),
+    "update_agent": (
+        PERSON,
+        {"name": "new", "model": "m", "instructions": "i", "env": {"B": SECRET}} | CONFINEMENT,
+    ),
     "list_members": (BOTH, {}),
     "add_project": (PERSON, {"location": "/code/lib", "key": "LIB", "copy_files": [".env"]}),
     "update_project": (PERSON, {"key": "LIB", "name": "Lib", "location": "/lib", "setup": "make"}),
@@ -48,6 +60,11 @@ TOUR = {
     "show_run": (BOTH, {"id": RUN}),
     "read_events": (BOTH, {"run": RUN, "after": 0}),
     "list_runners": (BOTH, {}),
+    "set_limit": (PERSON, {"name": "run.time", "value": "2h", "agent": "new"}),
+    "list_limits": (BOTH, {"issue": "APP-1"}),
+    "reset_limit": (PERSON, {"name": "run.time", "agent": "new"}),
+    "answer_request": (PERSON, {"run": RUN, "request": "r", "allow": True}),
+    "open_run": (PERSON, {"id": RUN}),
     "cancel_runs": (PERSON, {"key": "APP-1"}),
     "remove_agent": (PERSON, {"name": "new"}),
     "get_changes": (BOTH, {"after": 0}),
@@ -61,6 +78,12 @@ ODD_JSON = [
 ]
 
 
+async def asking_run(board):
+    start = await board.start()
+    await board.report(start, Text("Hi", seq=1), Permission("r", "Bash", "ls", "ls", "digest", seq=2))
+    return start
+
+
 def steps(start):
     for name, (allowed, fields) in TOUR.items():
         yield name, allowed, {field: start.claim.run if v == RUN else v for field, v in fields.items()}
@@ -72,8 +95,7 @@ async def take_step(board, start, name, allowed, fields):
 
 async def test_every_operation_agrees_with_the_feed_and_the_openapi_document(board):
     document = openapi.document()
-    start = await board.start()
-    await board.report(start, Text("Hi", seq=1))
+    start = await asking_run(board)
     for name, allowed, fields in steps(start):
         reply = await take_step(board, start, name, allowed, fields)
         described = document["paths"][f"/api/{name}"]["post"]
@@ -90,7 +112,7 @@ def test_the_openapi_document_is_valid():
 
 
 async def test_who_may_call_what(board):
-    start = await board.start()
+    start = await asking_run(board)
     code = (await board.create_sign_in_code())["code"]
     callers = {"person": board.owner, "run": start.token, "runner": board.runner, "sign-in": code}
     for name, allowed, fields in steps(start):
@@ -106,7 +128,7 @@ async def test_who_may_call_what(board):
 
 
 async def test_odd_input_is_taken_or_refused_in_a_sentence(board):
-    start = await board.start()
+    start = await asking_run(board)
     problems = []
     for name, allowed, fields in steps(start):
         token = board.owner if "person" in allowed else start.token
@@ -126,20 +148,20 @@ async def test_odd_input_is_taken_or_refused_in_a_sentence(board):
 
 
 async def test_variables_reach_the_runner_and_nobody_else(board):
-    start = await board.start()
+    start = await asking_run(board)
     for name, allowed, fields in steps(start):
         assert SECRET not in str(await take_step(board, start, name, allowed, fields))
-    assert await board.rows(agent_variables) == []
+    assert await board.rows(agent_secrets) == []
 
     await board.update_agent(name="pal", env={"A": SECRET, "B": "b"}, once="k")
     await board.update_agent(name="pal", env={"B": None})
-    assert (await board.start("pal")).env == {"A": SECRET}
+    assert (await board.start("pal")).secrets.env == {"A": SECRET}
     holders = [
         name
         for name, table in metadata.tables.items()
         if SECRET in str(list(map(tuple, await board.rows(table))))
     ]
-    assert holders == ["agent_variables"]
+    assert holders == []
 
 
 async def test_another_workspace_sees_and_reaches_nothing(board):
@@ -192,7 +214,7 @@ async def test_a_run_adds_only_to_its_own_issue_and_its_sub_issues(board):
     "end", [{}, {"question": "Which?"}, {"failure": "crash"}, {"failure": "interrupted"}]
 )
 async def test_a_runs_token_dies_with_its_attempt(board, end):
-    start = await board.start()
+    start = await asking_run(board)
     await board.finish(start, **end)
     await board.say("Go on")
     assert (await board.whoami(token=(await board.claim()).token))["issue"] == "APP-1"

@@ -4,14 +4,14 @@ import asyncio
 
 import pytest
 
-from quarterdeck.hub.runs import causes
-from quarterdeck.hub.runs.causes import MAX_HOPS
+from quarterdeck.hub.runs.outcomes import MAX_INTERRUPTIONS
 from quarterdeck.model.errors import TooLarge
 from quarterdeck.model.events import Spent, Text, Usage
+from quarterdeck.model.limits import RULES
 from quarterdeck.model.link import Delivered, Resume
 from quarterdeck.model.records import Changes
-from quarterdeck.model.time import now
 
+MAX_HOPS = RULES["hops"].default
 CHANGES = Changes(base="a", tip="b", commits=1, files=1, additions=1, deletions=0)
 
 
@@ -107,13 +107,11 @@ async def test_an_answer_goes_to_the_agent_that_asked(board):
     assert await board.preview_comment(issue="APP-1", body="The other") == ["pal"]
 
 
-@pytest.mark.parametrize(
-    ("message", "reason"), [("Out of quota.", "Out of quota."), (None, "failure: quota")]
-)
+@pytest.mark.parametrize(("message", "reason"), [("Signed out.", "Signed out."), (None, "failure: sign_in")])
 async def test_a_failure_blocks_the_card_with_the_reason(board, message, reason):
-    await board.finish(await board.start(), failure="quota", message=message)
+    await board.finish(await board.start(), failure="sign_in", message=message)
     issue = await board.show_issue(key="APP-1")
-    assert (issue["status"], issue["runs"][0]["failure"]) == ("blocked", "quota")
+    assert (issue["status"], issue["runs"][0]["failure"]) == ("blocked", "sign_in")
     assert reason in issue["blocked_reason"]
     assert reason in issue["comments"][0]["body"]
 
@@ -217,12 +215,12 @@ async def test_hops_count_through_sub_issues(board):
     assert [notice["issue"] for notice in await board.notices()] == [last["key"]]
 
 
-async def test_priority_is_a_head_start_so_nothing_starves(board, monkeypatch):
+async def test_priority_is_a_head_start_so_nothing_starves(board, later):
     for priority in ("low", "none", "urgent", "low"):
         await board.create_issue(title="x", assignee="bot", priority=priority)
     await board.update_issue(key="APP-4", priority="high")
     assert [(await board.claim()).issue.key for _ in range(3)] == ["APP-3", "APP-4", "APP-2"]
-    monkeypatch.setattr(causes, "now", lambda seconds=0: now(seconds + 3601))
+    later(3601)
     assert (await board.start(priority="urgent")).issue.key == "APP-1"
 
 
@@ -238,9 +236,10 @@ async def test_a_lost_run_is_tried_again_and_its_old_holder_is_refused(board):
     assert await board.summary() == ["in_progress", "bot running"]
     assert [event["type"] for event in (await board.read_events(run=new.claim.run))["events"]] == ["outcome"]
 
-    await board.let_leases_run_out()
-    await board.claim()
-    await board.let_leases_run_out()
+    for _ in range(MAX_INTERRUPTIONS):
+        assert await board.summary() == ["in_progress", "bot running"]
+        await board.let_leases_run_out()
+        await board.claim()
     assert await board.summary() == ["blocked", "bot failed"]
 
 

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from quarterdeck.hub.core.access import Grant, authorize_write, end_token
 from quarterdeck.hub.core.operations import receipts
 from quarterdeck.hub.core.records import changes
-from quarterdeck.hub.core.store import THREADS, Store
+from quarterdeck.hub.core.store import THREADS
 from quarterdeck.hub.core.workspaces import workspaces
 from quarterdeck.hub.features import metadata
 from quarterdeck.hub.migrations import migrate
@@ -54,9 +54,9 @@ async def test_a_newer_store_is_refused(store):
 
 
 @pytest.mark.parametrize("url", ["mysql://localhost/x", "postgresql://localhost:port/x", "nonsense"])
-def test_a_bad_url_is_explained(url):
+async def test_a_bad_url_is_explained(url):
     with pytest.raises(Invalid, match="postgresql://"):
-        Store(url)
+        await opened(url).__aenter__()
 
 
 async def test_a_store_that_cannot_be_opened_is_explained(tmp_path):

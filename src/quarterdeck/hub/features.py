@@ -1,12 +1,25 @@
 """Importing a feature declares its tables, operations and listeners. A new feature adds a line here."""
 
-from quarterdeck.hub.accounts import members, tokens
+from quarterdeck.hub.accounts import agents, members, tokens
 from quarterdeck.hub.board import comments, issues, projects
 from quarterdeck.hub.core import feed
 from quarterdeck.hub.core.operations import OPERATIONS
 from quarterdeck.hub.core.store import metadata
-from quarterdeck.hub.runs import events, runners, work
+from quarterdeck.hub.runs import attending, events, limits, runners, work
 
-FEATURES = (feed, members, tokens, projects, issues, comments, events, runners, work)
+FEATURES = (
+    feed,
+    members,
+    agents,
+    tokens,
+    projects,
+    issues,
+    comments,
+    events,
+    runners,
+    work,
+    attending,
+    limits,
+)
 
 __all__ = ["OPERATIONS", "metadata"]

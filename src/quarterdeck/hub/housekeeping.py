@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -10,10 +11,12 @@ from quarterdeck.hub.accounts.owner import every_workspace
 from quarterdeck.hub.core.access import tokens
 from quarterdeck.hub.core.operations import receipts
 from quarterdeck.hub.core.store import Store, Transaction
-from quarterdeck.hub.runs import queue, runners
+from quarterdeck.hub.runs import queue, runners, waiting
+from quarterdeck.model.errors import Unreachable
 from quarterdeck.model.time import now
 
-INTERVAL_SECONDS = 10
+TICK_SECONDS = 1
+SWEEP_SECONDS = 10
 RECEIPT_SECONDS = 30 * 24 * 3600
 
 log = logging.getLogger(__name__)
@@ -38,13 +41,23 @@ def sweep(transaction: Transaction, *, was_away: bool = False) -> None:
     transaction.connection.execute(sa.delete(receipts).where(receipts.c.created_at < now(-RECEIPT_SECONDS)))
 
 
+def tick(transaction: Transaction) -> None:
+    for context in every_workspace(transaction):
+        context.lock()
+        waiting.tick(context)
+
+
 async def keep_house(store: Store) -> None:
     swept = time.time()
     while True:
-        await asyncio.sleep(INTERVAL_SECONDS)
-        away = time.time() - swept > 3 * INTERVAL_SECONDS
+        await asyncio.sleep(TICK_SECONDS)
         try:
-            await store.write(lambda transaction: sweep(transaction, was_away=away))  # noqa: B023
-            swept = time.time()
+            if (since := time.time() - swept) > SWEEP_SECONDS:
+                await store.write(partial(sweep, was_away=since > 3 * SWEEP_SECONDS))
+                swept = time.time()
+            await store.write(tick)
+        except Unreachable as error:
+            log.warning("%s", error)
+            await asyncio.sleep(SWEEP_SECONDS)
         except Exception:
             log.exception("Housekeeping failed")

@@ -14,6 +14,7 @@ import uvicorn
 from quarterdeck.hub.accounts.owner import Keys, ensure_keys
 from quarterdeck.hub.app import create_app
 from quarterdeck.hub.core.store import Store, Transaction, unusable
+from quarterdeck.hub.core.vault import Vault
 from quarterdeck.hub.housekeeping import keep_house, open_for_business
 from quarterdeck.hub.migrations import migrate
 from quarterdeck.model.errors import Conflict, Invalid
@@ -48,7 +49,8 @@ async def serve(
     stop: asyncio.Event,
 ) -> None:
     store = Store(
-        database or sa.URL.create("sqlite", database=str(data / "quarterdeck.db")).render_as_string()
+        database or sa.URL.create("sqlite", database=str(data / "quarterdeck.db")).render_as_string(),
+        Vault(data / "secret.key"),
     )
     try:
         keys = await _open(store, data / "keys.json", owner)

@@ -116,6 +116,8 @@ class Permission(BaseEvent, tag="permission"):
     tool: str
     summary: str
     input: str
+    digest: str
+    """The same for the same tool and input."""
 
 
 class Verdict(BaseEvent, tag="verdict"):

@@ -3,7 +3,18 @@
 from msgspec import Struct
 
 from quarterdeck.model.events import Event, Failure, Usage
-from quarterdeck.model.records import Changes, Comment, Issue, Member, Project, ProviderStatus
+from quarterdeck.model.records import (
+    Changes,
+    Comment,
+    Issue,
+    Member,
+    Project,
+    ProviderStatus,
+    Request,
+    Room,
+    Run,
+    Secrets,
+)
 
 HEARTBEAT_SECONDS = 5
 REFUSED = 4000  # plus an HTTP status: the code with which the hub closes a WebSocket that it refuses
@@ -50,6 +61,8 @@ class Hello(Tagged, frozen=True):
     slots: int
     providers: tuple[ProviderStatus, ...]
     holding: tuple[Claim, ...]
+    room: Room | None = None
+    sandbox: str | None = None
 
 
 class Heartbeat(Tagged, frozen=True):
@@ -57,6 +70,7 @@ class Heartbeat(Tagged, frozen=True):
 
     providers: tuple[ProviderStatus, ...]
     """So that a CLI that was installed a moment ago gets its agent."""
+    room: Room | None = None
 
 
 class Drain(Tagged, frozen=True):
@@ -79,11 +93,20 @@ class Finish(Tagged, frozen=True):
     question: str | None = None
     failure: Failure | None = None
     message: str | None = None
+    passing: bool = False
+    """The failure may be over by another try."""
+    retry_after: float | None = None
+    """Seconds until the provider's limit resets."""
     paused: bool = False
-    """The interruption was an orderly stop of the runner, so it does not count against the run."""
+    """The interruption was asked for, so it does not count against the run."""
+    unanswered: bool = False
+    """It gave up waiting for the answer to a request."""
+    seconds: float = 0
     heard: int | None = None
     """The number of the newest comment that the agent was given. None if it was given no prompt."""
     resume: Resume | None = None
+    session_lost: bool = False
+    """The issue's earlier session must not be tried again."""
     delivered: Delivered | None = None
     notices: tuple[str, ...] = ()
     """Things that a person should know about the delivery."""
@@ -102,7 +125,9 @@ class Start(Tagged, frozen=True):
     issue: Issue
     thread: tuple[Comment, ...]
     agent: Member
-    env: dict[str, str]
+    secrets: Secrets
+    run: Run
+    limits: dict[str, float | None]
     resume: Resume | None
 
 
@@ -119,6 +144,17 @@ class Stop(Tagged, frozen=True):
     claim: Claim
 
 
+class Park(Tagged, frozen=True):
+    """A stop that may wait a while for the end of a tool call."""
+
+    claim: Claim
+
+
+class Answer(Tagged, frozen=True):
+    claim: Claim
+    request: Request
+
+
 class Settled(Tagged, frozen=True):
     """The hub has stored this attempt's finish, or will never take it. The spool can go."""
 
@@ -131,4 +167,4 @@ class Projects(Tagged, frozen=True):
     projects: tuple[Project, ...]
 
 
-FromHub = Start | Tell | Stop | Settled | Projects
+FromHub = Start | Tell | Answer | Stop | Park | Settled | Projects

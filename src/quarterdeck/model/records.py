@@ -132,6 +132,7 @@ class Request(Struct, frozen=True):
     id: str
     tool: str
     summary: str
+    digest: str
     allowed: bool | None = None
     by: str | None = None
 
@@ -159,7 +160,7 @@ class Run(Record, frozen=True, kw_only=True):
     payer: Payer | None = None
     sandbox: str | None = None
     seconds: float = 0
-    """How long it has held a slot, up to `timed_at`."""
+    """The working time of the attempts that have ended."""
     attempt: int = 0
     """Goes up each time a runner takes the run. Reports about an earlier attempt are refused."""
     interruptions: int = 0
@@ -171,13 +172,12 @@ class Run(Record, frozen=True, kw_only=True):
     turn_at: Timestamp
     """Its place in the queue: when it was queued, less a head start for the issue's priority."""
     stopping: bool = False
-    pausing: bool = False
-    """It is being stopped, to go on later."""
+    pausing: Literal["budget", "slice", "opened"] | None = None
+    """Why it is being stopped, to go on later."""
     runner: str | None = None
     started_at: Timestamp | None = None
     claimed_at: Timestamp | None = None
     """When the newest attempt began."""
-    timed_at: Timestamp | None = None
     ended_at: Timestamp | None = None
 
 
@@ -195,12 +195,18 @@ class ProviderStatus(Struct, frozen=True):
     """It stands for a whole family, so each agent names its own program."""
 
 
+class Room(Struct, frozen=True):
+    """A runner can take fewer agents at once than it has slots."""
+
+    agents: int
+    lacks: Literal["memory", "disk space"]
+
+
 class Runner(Record, frozen=True, kw_only=True):
     name: str
     online: bool
     slots: int
-    room: int | None = None
-    """How many agents its free memory allows at once, when that is fewer than its slots."""
+    room: Room | None = None
     sandbox: str | None = None
     providers: tuple[ProviderStatus, ...] = ()
 
@@ -226,5 +232,6 @@ class State(Struct, kw_only=True):
     comments: list[Comment]
     runs: list[Run]
     runners: list[Runner]
+    limits: list[Limit]
     removed: list[str]
     """Ids of records that are gone."""

@@ -10,3 +10,7 @@ Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 def now(plus_seconds: float = 0) -> Timestamp:
     moment = datetime.now(UTC) + timedelta(seconds=plus_seconds)
     return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def seconds_since(moment: Timestamp) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()

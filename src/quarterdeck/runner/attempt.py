@@ -93,7 +93,7 @@ class Attempt:
         launch = Launch(
             provider=provider,
             cwd=checkout.cwd,
-            env={**self._workshop.env, **start.env, **identity, "PWD": str(checkout.cwd)},
+            env={**self._workshop.env, **start.secrets.env, **identity, "PWD": str(checkout.cwd)},
             mark=self._spool.progress.mark,
             model=agent.model,
             command=agent.command,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import sqlalchemy as sa
 from msgspec import Meta
 
+from quarterdeck.hub.accounts.secrets import masked
 from quarterdeck.hub.board.issues import IssueKey, issue_in_reach
 from quarterdeck.hub.board.tables import comments, last_number
 from quarterdeck.hub.core.access import QUARTERDECK, Context, Grant
@@ -36,14 +37,19 @@ def add_comment(context: Context, args: AddComment) -> Comment:
     comment that names no agent goes to the one on the issue."""
     issue = issue_in_reach(context, args.issue)
     return post(
-        context, issue.key, comment_text(args.body), context.caller.name, "comment", context.caller.run
+        context,
+        issue.key,
+        comment_text(context, args.body),
+        context.caller.name,
+        "comment",
+        context.caller.run,
     )
 
 
-def comment_text(body: str) -> str:
+def comment_text(context: Context, body: str) -> str:
     if not body.strip():
         raise Invalid("A comment cannot be empty.")
-    return text("comment", body)
+    return masked(context, text("comment", body))
 
 
 def post(

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from msgspec import UNSET, Meta, UnsetType
 
 from quarterdeck.hub.accounts.members import member_named, members
+from quarterdeck.hub.accounts.secrets import masked
 from quarterdeck.hub.board.projects import project_keyed
 from quarterdeck.hub.board.tables import issue_labels, issues, last_number
 from quarterdeck.hub.core.access import Context, Grant
@@ -84,8 +85,8 @@ def create_issue(context: Context, args: CreateIssue) -> Issue:
         updated_at=moment,
         key=f"{project.key}-{number}",
         project=project.key,
-        title=one_line("title", args.title, MAX_TITLE),
-        body=text("body", args.body),
+        title=one_line("title", masked(context, args.title), MAX_TITLE),
+        body=masked(context, text("body", args.body)),
         status=args.status,
         priority=args.priority,
         labels=_labels(args.labels),

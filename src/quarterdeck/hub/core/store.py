@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from quarterdeck.hub.core.signals import Signals
+from quarterdeck.hub.core.vault import Vault
 from quarterdeck.model.errors import Invalid, Unreachable
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ metadata = sa.MetaData()
 @dataclass
 class Transaction:
     connection: sa.Connection
+    vault: Vault
     topics: set[str] = field(default_factory=set)
     """Announced once the transaction has committed."""
 
@@ -42,8 +44,9 @@ class _Write:
 
 
 class Store:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, vault: Vault) -> None:
         self.engine = _create_engine(url)
+        self._vault = vault
         self.signals = Signals()
         self._readers = ThreadPoolExecutor(THREADS, "reader")
         # Apart from the readers, or writes that wait for a lock would hold up every read.
@@ -102,7 +105,7 @@ class Store:
         with self.engine.connect() as connection:
             begin = "BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             connection.exec_driver_sql(begin)
-            return work(Transaction(connection))
+            return work(Transaction(connection, self._vault))
 
     def _write_in_groups(self) -> None:
         """SQLite has one writer, so writes that wait share one commit and one disk flush."""
@@ -121,7 +124,7 @@ class Store:
                 if self._sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 for job in group:
-                    transaction = Transaction(connection)
+                    transaction = Transaction(connection, self._vault)
                     if len(group) == 1:  # alone, it needs no savepoint
                         succeeded.append((job, job.work(transaction), transaction.topics))
                         break

@@ -11,15 +11,16 @@ MAX_REASON = 2000
 def settle_card(context: Context, run: Run, *, was_waiting: bool = False) -> None:
     """Only from where the hub put it: a card that a person has moved since stays there."""
     status = issue_keyed(context, run.issue).status
-    if status != "in_progress" and not (was_waiting and status == "blocked"):
+    ours = ("in_progress", "blocked" if was_waiting else None, "todo" if run.failure == "budget" else None)
+    if status not in ours:
         return
     remaining = open_runs(context, run.issue)
     if any(other.state != "waiting" for other in remaining):
         return
     if remaining:
-        move(
-            context, run.issue, "blocked", f"{remaining[0].agent} asks: {remaining[0].question}"[:MAX_REASON]
-        )
+        first = remaining[0]
+        reason = f"{first.agent} asks: {first.question}" if first.question else first.reason or ""
+        move(context, run.issue, "blocked", reason[:MAX_REASON])
     elif run.state == "failed":
         move(context, run.issue, "blocked", run.message)
     else:

@@ -1,6 +1,5 @@
 """What starts and stops runs. An agent has at most one open run on an issue, so nothing starts a twin."""
 
-from datetime import UTC, datetime
 from typing import Literal
 
 from quarterdeck.hub.accounts.members import member_named, members
@@ -12,27 +11,31 @@ from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.core.records import new_id
 from quarterdeck.hub.runs.cards import settle_card
 from quarterdeck.hub.runs.events import append_own, run_by_id
+from quarterdeck.hub.runs.limits import in_force
 from quarterdeck.hub.runs.tables import OPEN, open_runs, runs
+from quarterdeck.hub.runs.waiting import NOT_WAITING, requeue
 from quarterdeck.model.events import Outcome
-from quarterdeck.model.records import Comment, Issue, Member, Priority, Run
-from quarterdeck.model.time import now
+from quarterdeck.model.records import Comment, Issue, Member, Priority, Request, Run
+from quarterdeck.model.time import now, seconds_since
 
-MAX_HOPS = 8
-HOP_NOTICE = f"Agents have woken each other {MAX_HOPS} times since a person last acted"
+HOP_NOTICE = "Agents have woken each other"
 # A head start instead of a strict order, so that a run of low priority cannot starve.
 HEAD_START_MINUTES: dict[Priority, int] = {"urgent": 60, "high": 20, "medium": 10, "none": 5, "low": 0}
+PERSON_FIRST_MINUTES = 120
 
 
 def wake(
     context: Context, key: str, agent: str, cause: Literal["assigned", "comment"], hops: int, message: int = 0
 ) -> None:
     """Makes sure that the agent will work on the issue and hear the comment numbered `message`."""
-    if hops > MAX_HOPS:
-        _say_hops_are_spent(context, key, agent)
+    most_hops = in_force(context, agent, key)["hops"]
+    if most_hops is not None and hops > most_hops:
+        _say_hops_are_spent(context, key, agent, hops - 1)
         return
     issue = issue_keyed(context, key)
-    turn_at = now(-60 * HEAD_START_MINUTES[issue.priority])
-    run = next((run for run in open_runs(context, key) if run.agent == agent and not run.stopping), None)
+    person_wrote = cause == "comment" and not hops
+    turn_at = now(-60 * (HEAD_START_MINUTES[issue.priority] + person_wrote * PERSON_FIRST_MINUTES))
+    run = next((run for run in _agents_at_work(context, key) if run.agent == agent), None)
     if run is None:
         run = Run(
             id=new_id(),
@@ -45,17 +48,28 @@ def wake(
             turn_at=turn_at,
         )
         runs.add(context, run)
-    elif run.state == "waiting":
-        fields = {"hops": hops, "last_message": message or run.last_message, "turn_at": turn_at}
-        runs.change(context, run, state="queued", question=None, **fields)
+    elif run.state != "running" and (not hops or run.question):  # only a person cuts any other wait short
+        earlier = run.turn_at if run.state == "queued" else turn_at
+        fields = {"last_message": message or run.last_message, "turn_at": min(turn_at, earlier)}
+        requeue(context, run, hops=hops, retries=0, requests=_answered(run), **fields)
     elif message:
         question = run.question if hops else None  # a person's comment answers it
         runs.change(context, run, hops=hops, last_message=message, question=question)
+        if run.state == "waiting":
+            return
     if issue.status in ("backlog", "blocked", *CLOSED):
         move(context, key, "todo")
 
 
-def _say_hops_are_spent(context: Context, key: str, agent: str) -> None:
+def _agents_at_work(context: Context, key: str) -> list[Run]:
+    return [run for run in open_runs(context, key) if not run.stopping and run.cause != "opened"]
+
+
+def _answered(run: Run) -> tuple[Request, ...]:
+    return tuple(request for request in run.requests if request.allowed is not None)
+
+
+def _say_hops_are_spent(context: Context, key: str, agent: str, hops: int) -> None:
     """Once, until a person comments or assigns again."""
     thread = recent_thread(context, key)
     said = [c.created_at for c in thread if c.kind == "notice" and c.body.startswith(HOP_NOTICE)]
@@ -65,7 +79,8 @@ def _say_hops_are_spent(context: Context, key: str, agent: str) -> None:
         post(
             context,
             key,
-            f"{HOP_NOTICE}, so {agent} was not woken. To go on, mention `@{agent}` in a comment.",
+            f"{HOP_NOTICE} {hops} times since a person last acted, so {agent} was not woken. "
+            f"To go on, mention `@{agent}` in a comment.",
         )
 
 
@@ -74,7 +89,7 @@ def stop(context: Context, run: Run) -> None:
     if run.state == "running":
         runs.change(context, run, stopping=True)
         return
-    cancelled = runs.change(context, run, state="cancelled", question=None, ended_at=now())
+    cancelled = runs.change(context, run, state="cancelled", requests=(), ended_at=now(), **NOT_WAITING)
     append_own(context, run.id, Outcome("cancelled"))
     settle_card(context, cancelled, was_waiting=run.state == "waiting")
 
@@ -115,8 +130,7 @@ def _follow_issue(context: Context, before: Issue | None, issue: Issue) -> None:
 def _follow_priority(context: Context, before: Issue | None, issue: Issue) -> None:
     if before and (minutes := HEAD_START_MINUTES[issue.priority] - HEAD_START_MINUTES[before.priority]):
         for run in open_runs(context, issue.key):
-            ahead = datetime.now(UTC) - datetime.fromisoformat(run.turn_at)
-            runs.change(context, run, turn_at=now(-ahead.total_seconds() - 60 * minutes))
+            runs.change(context, run, turn_at=now(-seconds_since(run.turn_at) - 60 * minutes))
 
 
 def addressees(context: Context, key: str, body: str, run: str | None) -> list[str]:
@@ -130,7 +144,7 @@ def addressees(context: Context, key: str, body: str, run: str | None) -> list[s
         return [agent for agent in mentioned if agent != author]
     if mentioned:
         return mentioned
-    if at_work := [other for other in open_runs(context, key) if not other.stopping]:
+    if at_work := _agents_at_work(context, key):
         return [next((other for other in at_work if other.question), at_work[0]).agent]
     assignee = None if issue.status in CLOSED else _agent_assigned(context, issue)
     return [assignee] if assignee else []

@@ -17,21 +17,25 @@ from quarterdeck.hub.core.inputs import one_line
 from quarterdeck.hub.core.records import topic
 from quarterdeck.hub.core.store import Store, Transaction
 from quarterdeck.hub.runs import queue, runners
+from quarterdeck.hub.runs.tables import runners as runners_table
 from quarterdeck.hub.runs.tables import runs
 from quarterdeck.model.errors import Conflict
 from quarterdeck.model.link import (
+    Answer,
     Claim,
     Drain,
     Finish,
     FromHub,
     FromRunner,
     Hello,
+    Park,
     Projects,
     Report,
     Settled,
     Stop,
     Tell,
 )
+from quarterdeck.model.records import Run
 
 T = TypeVar("T")
 
@@ -49,7 +53,7 @@ class Link:
         self._token = token
         self._inbox: asyncio.Queue[bytes] = asyncio.Queue(INBOX_MESSAGES)
         self._told: dict[Claim, int] = {}
-        self._stopped: set[Claim] = set()
+        self._ordered: set[Stop | Park | Answer] = set()
         self._projects: Projects | None = None
 
     async def serve(self, connected: set[tuple[str, str]]) -> None:
@@ -62,7 +66,8 @@ class Link:
         connected.add(identity)
         try:
             with self._store.signals.follow(
-                topic(context, runs.kind), topic(context, projects.kind), token_topic(self._token)
+                *(topic(context, records.kind) for records in (runs, projects, runners_table)),
+                token_topic(self._token),
             ) as changed:
                 await self._send(await self._write(self._greet))
                 async with asyncio.TaskGroup() as tasks:
@@ -115,10 +120,11 @@ class Link:
             self._projects = current
             news.append(current)
         held = {queue.claim_of(run): run for run in queue.held_by(context, self._hello.name)}
-        stopping = {claim for claim, run in held.items() if run.stopping}
+        orders = [order for run in held.values() for order in _orders(run)]
+        news += (order for order in orders if order not in self._ordered)
+        self._ordered = set(orders)
         # A lease can also run out under a runner that is connected but silent.
-        news += (Stop(claim) for claim in (stopping - self._stopped) | (self._told.keys() - held.keys()))
-        self._stopped = stopping
+        news += map(Stop, self._told.keys() - held.keys())
         self._told = {claim: self._told.get(claim, 0) for claim in held}
         for claim, run in held.items():
             if run.last_message > self._told[claim]:
@@ -126,10 +132,10 @@ class Link:
                     Tell(claim, recent_thread(context, run.issue, self._told[claim]), run.last_message)
                 )
                 self._told[claim] = run.last_message
-        for _ in range(self._hello.slots - len(held)):
-            start = queue.claim_next(context, self._hello.name)
-            if start is None:
-                break
+        slots = self._hello.room.agents if self._hello.room else self._hello.slots
+        free = slots - sum(run.cause != "opened" for run in held.values())
+        while self._hello.slots and (start := queue.claim_next(context, self._hello.name, has_slot=free > 0)):
+            free -= start.run.cause != "opened"
             self._told[start.claim] = start.thread[-1].number if start.thread else 0
             news.append(start)
         return news
@@ -164,9 +170,18 @@ class Link:
             elif isinstance(message, Drain):
                 self._hello = msgspec.structs.replace(self._hello, slots=0)
             else:
-                self._hello = msgspec.structs.replace(self._hello, providers=message.providers)
+                self._hello = msgspec.structs.replace(
+                    self._hello, providers=message.providers, room=message.room
+                )
                 self._check_in(context)
         return settled
+
+
+def _orders(run: Run) -> list[Stop | Park | Answer]:
+    claim = queue.claim_of(run)
+    if run.stopping or run.pausing:
+        return [Park(claim) if run.pausing == "slice" and not run.stopping else Stop(claim)]
+    return [Answer(claim, request) for request in run.requests if request.allowed is not None]
 
 
 def _joined(messages: Iterable[FromRunner]) -> list[FromRunner]:

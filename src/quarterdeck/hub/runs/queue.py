@@ -1,19 +1,27 @@
 """The leased queue: handing runs to runners, and hearing back from them."""
 
+from functools import reduce
+
 import msgspec
 import sqlalchemy as sa
+from msgspec.structs import asdict, replace
 
-from quarterdeck.hub.accounts.members import member_named, variables_of
+from quarterdeck.hub.accounts.members import member_named
+from quarterdeck.hub.accounts.secrets import secrets_of
 from quarterdeck.hub.board.comments import recent_thread
 from quarterdeck.hub.board.issues import issue_keyed, move
 from quarterdeck.hub.board.projects import project_keyed
 from quarterdeck.hub.core.access import Caller, Context, issue_token
 from quarterdeck.hub.runs import events
+from quarterdeck.hub.runs.budgets import hold_if_over_budget, pause_if_over_budget
+from quarterdeck.hub.runs.limits import in_force
 from quarterdeck.hub.runs.outcomes import conclude
 from quarterdeck.hub.runs.tables import leases, runs, sessions
-from quarterdeck.model.events import Spent
+from quarterdeck.hub.runs.tallies import charge
+from quarterdeck.model.events import Event, Permission, Spent, Started, Usage, Verdict
+from quarterdeck.model.limits import billed_ticks
 from quarterdeck.model.link import Claim, Finish, Report, Resume, Start
-from quarterdeck.model.records import Run
+from quarterdeck.model.records import Request, Run
 from quarterdeck.model.time import now
 
 LEASE_SECONDS = 60
@@ -25,7 +33,9 @@ _busy_issues = sa.select(_others.c.issue).where(
     _others.c.workspace == sa.bindparam("workspace"), _others.c.state == "running"
 )
 _NEXT = (
-    runs.select.where(_columns.state == "queued", _columns.issue.not_in(_busy_issues))
+    runs.select.where(
+        _columns.state == "queued", _columns.due_at.is_(None), _columns.issue.not_in(_busy_issues)
+    )
     .order_by(_columns.turn_at)
     .limit(1)
 )
@@ -43,42 +53,82 @@ def held_by(context: Context, runner: str) -> list[Run]:
     return runs.all(context, state="running", runner=runner)
 
 
-def claim_next(context: Context, runner: str) -> Start | None:
-    for run in runs.query(context, _NEXT):
-        started_at = run.started_at or now()
-        run = runs.change(
-            context, run, state="running", runner=runner, attempt=run.attempt + 1, started_at=started_at
-        )
-        context.execute(_LEASE, run=run.id, runner=runner, expires_at=now(LEASE_SECONDS))
-        move(context, run.issue, "in_progress")
-        issue = issue_keyed(context, run.issue)
-        agent = member_named(context, run.agent)
-        resume = context.execute(_RESUME, issue=issue.id, agent=agent.name).scalar()
-        return Start(
-            claim=claim_of(run),
-            token=issue_token(
-                context, Caller("run", context.caller.workspace, agent.name, run.id, issue.key)
-            ),
-            last_event=events.last_seq(context, run.id),
-            project=project_keyed(context, issue.project),
-            issue=issue,
-            thread=recent_thread(context, issue.key),
-            agent=agent,
-            env=variables_of(context, agent),
-            resume=msgspec.json.decode(resume, type=Resume) if resume else None,
-        )
+def resume_of(context: Context, run: Run) -> Resume | None:
+    stored = context.execute(_RESUME, issue=issue_keyed(context, run.issue).id, agent=run.agent).scalar()
+    return msgspec.json.decode(stored, type=Resume) if stored else None
+
+
+def claim_next(context: Context, runner: str, *, has_slot: bool = True) -> Start | None:
+    """A person's own session needs neither a slot nor a budget."""
+    while run := next(iter(runs.query(context, _NEXT)), None):
+        if run.cause != "opened" and not has_slot:
+            return None
+        if (run.cause == "opened" or not hold_if_over_budget(context, run)) and (
+            start := _claim(context, run, runner)
+        ):
+            return start
     return None
 
 
+def _claim(context: Context, run: Run, runner: str) -> Start | None:
+    if not run.attempt and run.cause != "opened":
+        charge(context, run, runs=1)
+    times = {"started_at": run.started_at or now(), "claimed_at": now()}
+    run = runs.change(context, run, state="running", runner=runner, attempt=run.attempt + 1, **times)
+    context.execute(_LEASE, run=run.id, runner=runner, expires_at=now(LEASE_SECONDS))
+    if run.cause != "opened":
+        move(context, run.issue, "in_progress")
+    issue = issue_keyed(context, run.issue)
+    agent = member_named(context, run.agent)
+    secrets = secrets_of(context, agent)
+    if secrets is None:
+        message = (
+            f"The variables of {agent.name} were encrypted with another key; restore this hub's secret.key, "
+            "or set them again with `qd agent edit`."
+        )
+        conclude(context, run, Finish(claim_of(run), failure="sign_in", message=message))
+        return None
+    return Start(
+        claim=claim_of(run),
+        token=issue_token(context, Caller("run", context.caller.workspace, agent.name, run.id, issue.key)),
+        last_event=events.last_seq(context, run.id),
+        project=project_keyed(context, issue.project),
+        issue=issue,
+        thread=recent_thread(context, issue.key),
+        agent=agent,
+        secrets=secrets,
+        run=run,
+        limits=in_force(context, agent.name, issue.key),
+        resume=resume_of(context, run),
+    )
+
+
 def record(context: Context, runner: str, report: Report) -> None:
-    run = _still_held(context, runner, report.claim)
-    if run is None:
+    before = _still_held(context, runner, report.claim)
+    if before is None:
         return
-    spent = [
-        event.usage for event in events.append(context, run.id, report.events) if isinstance(event, Spent)
-    ]
-    if spent:
-        runs.change(context, run, usage=sum(spent, run.usage))
+    run = reduce(_after_event, events.append(context, before.id, report.events), before)
+    if run is not before:
+        runs.change(context, before, **asdict(run))
+    if run.usage != before.usage:
+        billed = (billed_ticks(run.usage, run.payer) or 0) - (billed_ticks(before.usage, run.payer) or 0)
+        charge(context, run, tokens=run.usage.tokens - before.usage.tokens, cost_ticks=billed)
+        pause_if_over_budget(context, events.run_by_id(context, run.id))
+
+
+def _after_event(run: Run, event: Event) -> Run:
+    match event:
+        case Started():
+            return replace(run, payer=event.payer, sandbox=event.sandbox)
+        case Spent(usage=usage, model=model):
+            models = {model: run.models.get(model, Usage()) + usage} if model else {}
+            return replace(run, usage=run.usage + usage, models=run.models | models)
+        case Permission():
+            request = Request(event.id, event.tool, event.summary, event.digest)
+            return replace(run, requests=(*run.requests, request))
+        case Verdict():
+            return replace(run, requests=tuple(r for r in run.requests if r.id != event.id))
+    return run
 
 
 def finish(context: Context, runner: str, report: Finish) -> None:

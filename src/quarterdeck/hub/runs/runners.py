@@ -1,6 +1,7 @@
 """The runners that have connected, and the providers that they report."""
 
-from quarterdeck.hub.accounts.members import add_discovered_agents, members
+from quarterdeck.hub.accounts.agents import add_discovered_agents
+from quarterdeck.hub.accounts.members import members
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.inputs import Nothing, choices
 from quarterdeck.hub.core.operations import reads
@@ -24,7 +25,15 @@ def arrive(context: Context, hello: Hello) -> None:
         runner = runners.add(
             context, Runner(id=new_id(), created_at=now(), name=hello.name, online=False, slots=0)
         )
-    runners.change(context, runner, online=True, slots=hello.slots, providers=hello.providers)
+    runners.change(
+        context,
+        runner,
+        online=True,
+        slots=hello.slots,
+        room=hello.room,
+        sandbox=hello.sandbox,
+        providers=hello.providers,
+    )
     add_discovered_agents(
         context, (row.id for row in hello.providers if row.installed and not row.needs_command)
     )

@@ -5,7 +5,7 @@ from quarterdeck.hub.core.records import Records
 from quarterdeck.hub.core.store import metadata
 from quarterdeck.hub.core.workspaces import workspace_column
 from quarterdeck.model.events import RunState
-from quarterdeck.model.records import Run, Runner
+from quarterdeck.model.records import Limit, Run, Runner
 
 OPEN: tuple[RunState, ...] = ("queued", "running", "waiting")
 
@@ -15,7 +15,9 @@ runs = Records(
     sa.Column("issue", sa.Text, nullable=False),
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("turn_at", sa.Text, nullable=False),
+    sa.Column("due_at", sa.Text),
     sa.Column("runner", sa.Text),
+    sa.Index("runs_by_due", "workspace", "due_at"),
     sa.Index("runs_by_issue", "workspace", "issue", "position"),
     sa.Index("runs_by_position", "workspace", "position"),
     sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
@@ -26,6 +28,27 @@ runners = Records(
     Runner,
     sa.Column("name", sa.Text, nullable=False),
     sa.UniqueConstraint("workspace", "name", name="runners_by_name"),
+)
+
+limits = Records(
+    "limits",
+    Limit,
+    sa.Column(
+        "subject",
+        sa.Text,
+        nullable=False,
+        info={"value": lambda limit: f"@{limit.agent}" if limit.agent else limit.issue or ""},
+    ),
+    sa.Index("limits_by_subject", "workspace", "subject"),
+)
+
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    workspace_column(primary_key=True),
+    sa.Column("account", sa.Text, primary_key=True),
+    *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("tokens", "cost_ticks", "runs")),
+    sa.Column("seconds", sa.Double, nullable=False),
 )
 
 # Apart from the run's record, so that renewing a lease is no change in the feed.

@@ -18,6 +18,7 @@ from quarterdeck.hub.core.records import topic
 from quarterdeck.hub.runs.causes import addressees, start_assignee, stop
 from quarterdeck.hub.runs.events import run_by_id
 from quarterdeck.hub.runs.tables import open_runs, patches, runs
+from quarterdeck.hub.runs.waiting import with_reasons
 from quarterdeck.model.errors import TooLarge
 from quarterdeck.model.link import MAX_PATCH_BYTES
 from quarterdeck.model.records import Comment, Issue, Run
@@ -89,7 +90,7 @@ def ask_person(context: Context, args: AskPerson) -> Comment:
     """Asks a person something that you cannot decide or find out yourself. End your turn after this call:
     their answer will be your next message."""
     run = run_by_id(context, context.caller.run or "")
-    question = comment_text(args.question)
+    question = comment_text(context, args.question)
     runs.change(context, run, question=question)
     return post(context, run.issue, question, run.agent, "question", run.id)
 
@@ -126,9 +127,8 @@ def list_runs(context: Context, args: ListRuns) -> list[Run]:
     """The newest runs, of one issue or of all, oldest first."""
     columns = runs.table.c
     scope = [columns.issue == issue_keyed(context, args.issue).key] if args.issue else []
-    return runs.query(context, runs.select.where(*scope).order_by(columns.position.desc()).limit(args.limit))[
-        ::-1
-    ]
+    newest = runs.select.where(*scope).order_by(columns.position.desc()).limit(args.limit)
+    return with_reasons(context, runs.query(context, newest)[::-1])
 
 
 class NameRun(Input, frozen=True):
@@ -138,7 +138,7 @@ class NameRun(Input, frozen=True):
 @reads(Grant.READ)
 def show_run(context: Context, args: NameRun) -> Run:
     """One run, with its state and usage."""
-    return run_by_id(context, args.id)
+    return with_reasons(context, [run_by_id(context, args.id)])[0]
 
 
 def _details(context: Context, page: list[Issue]) -> list[IssueDetail]:
@@ -147,7 +147,7 @@ def _details(context: Context, page: list[Issue]) -> list[IssueDetail]:
     work: defaultdict[str, list[Run]] = defaultdict(list)
     for comment in comments.all(context, issue=keys):
         threads[comment.issue].append(comment)
-    for run in runs.all(context, issue=keys):
+    for run in with_reasons(context, runs.all(context, issue=keys)):
         work[run.issue].append(run)
     return [
         IssueDetail(**msgspec.structs.asdict(issue), comments=threads[issue.key], runs=work[issue.key])

@@ -55,7 +55,9 @@ def upgrade() -> None:
 
     _records("members", _text("handle"), sa.UniqueConstraint("workspace", "handle", name="members_by_handle"))
     op.create_table(
-        "agent_variables", _text("agent", key=True, to="members.id"), _text("name", key=True), _text("value")
+        "agent_secrets",
+        _text("agent", key=True, to="members.id"),
+        sa.Column("sealed", sa.LargeBinary, nullable=False),
     )
     _records("projects", _text("key"), sa.UniqueConstraint("workspace", "key", name="projects_by_key"))
     _records(
@@ -91,10 +93,20 @@ def upgrade() -> None:
     _records(
         "runs",
         *map(_text, ("issue", "state", "turn_at")),
+        _text("due_at", null=True),
         _text("runner", null=True),
+        sa.Index("runs_by_due", "workspace", "due_at"),
         sa.Index("runs_by_issue", "workspace", "issue", "position"),
         sa.Index("runs_by_position", "workspace", "position"),
         sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
+    )
+    _records("limits", _text("subject"), sa.Index("limits_by_subject", "workspace", "subject"))
+    op.create_table(
+        "tallies",
+        _workspace(key=True),
+        _text("account", key=True),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("tokens", "cost_ticks", "runs")),
+        sa.Column("seconds", sa.Double, nullable=False),
     )
     op.create_table(
         "leases", _text("run", key=True, to="runs.id"), _workspace(), _text("runner"), _text("expires_at")

@@ -1,0 +1,25 @@
+import json
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from quarterdeck.model.masking import Mask
+
+SECRETS = {"A": "abababcab", "B": "abababcabc", "C": 'c"a\nbcabc'}
+PIECES = st.lists(st.sampled_from([*SECRETS.values(), "a", "b", "c", "abab", " "])).map("".join)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(PIECES, st.integers(1, 12))
+def test_text_in_pieces_is_masked_like_the_whole(text, size):
+    mask, shown, held = Mask(SECRETS), "", ""
+    for start in range(0, len(text), size):
+        ready, held = mask.split(held + text[start : start + size])
+        shown += ready
+    assert shown + mask(held) == mask(text)
+    assert not any(secret in mask(text) for secret in SECRETS.values())
+
+
+def test_a_secret_is_found_in_json_and_a_short_value_is_left():
+    mask = Mask({**SECRETS, "DEBUG": "true"})
+    assert mask(json.dumps({"key": SECRETS["C"], "debug": True})) == '{"key": "[C]", "debug": true}'
