@@ -28,10 +28,11 @@ def start(machine):
     "script",
     [
         "python3 stubborn.py & wait",
-        "python3 stubborn.py &",
+        "(python3 stubborn.py &); read line",
+        "(env -i HOME=$HOME PATH=$PATH python3 stubborn.py &); read line",
         "env -u QD_PROCESS_MARK python3 stubborn.py & wait",
     ],
-    ids=["grandchild", "orphan", "unmarked"],
+    ids=["grandchild", "orphan", "unmarked orphan", "unmarked"],
 )
 async def test_stop_ends_a_process_in_its_own_session_that_ignores_term(start, machine, script):
     tree = await start("sh", "-c", script)
@@ -59,7 +60,7 @@ async def test_stop_is_quick_repeatable_and_spares_other_trees(start, machine):
     await tree.stop()
     assert time.monotonic() - started < GRACE_SECONDS
     await tree.stop()
-    assert [process.cmdline() for process in machine.processes()] == [["sleep", "601"]]
+    assert {process.cmdline()[-1] for process in machine.processes()} == {"601"}
     await other.stop()
 
 

@@ -93,18 +93,22 @@ class Machine:
     @property
     def prompts(self):
         """What the scripted agent was told: `session`, `cwd` and `text` of each prompt."""
-        log = self.home / "prompts.jsonl"
-        return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
+        lines = []
+        for folder, _, files in os.walk(self.root):  # each agent logs in its own home
+            log = Path(folder, "prompts.jsonl")
+            if log.name in files and not log.is_symlink():
+                lines += log.read_text().split("\n")[:-1]
+        prompts = sorted(map(json.loads, lines), key=lambda prompt: prompt["at"])
+        return [{name: value for name, value in prompt.items() if name != "at"} for prompt in prompts]
 
     def processes(self):
-        """The live processes that were started with this machine's environment."""
+        """The live processes that were started with this machine's environment, or an agent's there."""
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 env = process.environ()
-                if process.pid != os.getpid() and any(
-                    env.get(key) == self.env[key] for key in ("HOME", "TMPDIR")
-                ):
+                places = [Path(env.get(key, os.sep)) for key in ("HOME", "TMPDIR")]
+                if process.pid != os.getpid() and any(place.is_relative_to(self.root) for place in places):
                     found.append(process)
         return found
 

@@ -10,9 +10,12 @@ import re
 import subprocess
 import sys
 import threading
+import time
+import zlib
 from pathlib import Path
 
-DIRECTIVE = re.compile(r"\[\[(sh|say|think|mcp|burst|hang|exit|fail|recall)(?: (.*?))?\]\](?!\])", re.DOTALL)
+VERBS = "sh|ask|say|think|mcp|burst|flood|spend|hang|exit|fail|once|recall"
+DIRECTIVE = re.compile(rf"\[\[({VERBS})(?: (.*?))?\]\](?!\])", re.DOTALL)
 SESSIONS = Path.home() / ".scripted-agent"
 USAGE = {"inputTokens": 100, "cachedReadTokens": 20, "outputTokens": 10, "totalTokens": 110}
 
@@ -29,6 +32,7 @@ def send(**message):
 class Agent:
     def __init__(self):
         self.cancelled = threading.Event()
+        self.replies = queue.SimpleQueue()
 
     def handle(self, method, params):
         match method:
@@ -60,15 +64,21 @@ class Agent:
         self.prompts = int((SESSIONS / self.session).read_text()) + 1
         (SESSIONS / self.session).write_text(str(self.prompts))
         with (Path.home() / "prompts.jsonl").open("ab", buffering=0) as log:  # one write, as agents share it
-            log.write(json.dumps({"session": self.session, "cwd": self.cwd, "text": text}).encode() + b"\n")
+            entry = {"session": self.session, "cwd": self.cwd, "text": text, "at": time.time()}
+            log.write(json.dumps(entry).encode() + b"\n")
         self.has_spoken = False
+        self.extra_tokens = 0
         for verb, rest in DIRECTIVE.findall(text):
             getattr(self, verb)(rest)
             if self.cancelled.is_set():
                 return {"stopReason": "cancelled"}
         if not self.has_spoken:
             self.say("Done.")
-        return {"stopReason": "end_turn", "usage": USAGE}
+        return {"stopReason": "end_turn", "usage": self.turn_usage(USAGE)}
+
+    def turn_usage(self, usage):
+        """Like many agents' figures, each covers the turn so far."""
+        return usage | {key: usage.get(key, 0) + self.extra_tokens for key in ("inputTokens", "totalTokens")}
 
     def update(self, kind, /, **fields):
         send(
@@ -76,16 +86,22 @@ class Agent:
             params={"sessionId": self.session, "update": {"sessionUpdate": kind, **fields}},
         )
 
-    def use_tool(self, kind, title, arguments, run):
+    def use_tool(self, kind, title, arguments, run, asks=False):
         id = os.urandom(4).hex()
         self.update(
             "tool_call", toolCallId=id, kind=kind, title=title, rawInput=arguments, status="in_progress"
         )
-        output, failed = run()
+        output, failed = run() if not asks or self.is_allowed(id) else ("Not allowed.", True)
         content = [{"type": "content", "content": {"type": "text", "text": output}}]
         self.update(
             "tool_call_update", toolCallId=id, status="failed" if failed else "completed", content=content
         )
+
+    def is_allowed(self, id):
+        options = [{"optionId": kind, "name": kind, "kind": kind} for kind in ("allow_once", "reject_once")]
+        params = {"sessionId": self.session, "toolCall": {"toolCallId": id}, "options": options}
+        send(id=id, method="session/request_permission", params=params)
+        return self.replies.get()["result"]["outcome"].get("optionId") == "allow_once"
 
     def say(self, text):
         self.has_spoken = True
@@ -98,6 +114,31 @@ class Agent:
         for number in range(int(count)):
             self.say(f"line {number}\n")
 
+    def flood(self, megabytes):
+        chunk = ("x" * 127 + "\n") * 128
+        for _ in range(round(float(megabytes) * (1 << 20) / len(chunk))):
+            if not self.cancelled.is_set():
+                self.say(chunk)
+
+    def spend(self, rest):
+        tokens, _, dollars = rest.partition(" ")
+        self.extra_tokens += int(tokens)
+        fields = {"usage": self.turn_usage({"outputTokens": 0})}
+        if dollars:  # a cost covers the whole session
+            file = SESSIONS / f"{self.session}.cost"
+            total = float(dollars) + (float(file.read_text()) if file.exists() else 0)
+            file.write_text(str(total))
+            fields["cost"] = {"amount": total, "currency": "USD"}
+        self.update("usage_update", **fields)
+
+    def once(self, directive):
+        place = os.environ.get("QD_ISSUE", self.cwd)  # an issue's runs may get different checkouts
+        mark = SESSIONS / f"once-{zlib.crc32(f'{place} {directive}'.encode())}"
+        if not mark.exists():
+            mark.touch()
+            verb, _, rest = directive.partition(" ")
+            getattr(self, verb)(rest)
+
     def recall(self, _):
         self.say(f"Prompts in this session: {self.prompts}")
 
@@ -108,11 +149,18 @@ class Agent:
         print("The scripted agent was told to exit.", file=sys.stderr, flush=True)
         os._exit(int(code))
 
-    def fail(self, status):
+    def fail(self, rest):
+        status, _, seconds = rest.partition(" ")
+        reset = f" Try again in {seconds}s." if seconds else ""
+        if status == "quota":
+            raise Refusal(429, f"You have reached your usage limit.{reset}")
         words = {"401": "Invalid API key.", "429": "Rate limit reached."}
-        raise Refusal(int(status), words.get(status, "Internal error."))
+        raise Refusal(int(status), words.get(status, "Internal error.") + reset)
 
-    def sh(self, command):
+    def ask(self, command):
+        self.sh(command, asks=True)
+
+    def sh(self, command, asks=False):
         def run():
             # Like the real CLIs: in a group of its own, which a cancel does not reliably end.
             shell = subprocess.Popen(
@@ -130,7 +178,7 @@ class Agent:
                     continue
             return "Cancelled.", True
 
-        self.use_tool("execute", command, {"command": command}, run)
+        self.use_tool("execute", command, {"command": command}, run, asks)
 
     def mcp(self, rest):
         tool, _, arguments = rest.partition(" ")
@@ -158,7 +206,9 @@ def call_mcp(server, call):
 def read_input(agent, requests):
     for line in sys.stdin.buffer:
         message = json.loads(line)
-        if message["method"] == "session/cancel":
+        if "method" not in message:
+            agent.replies.put(message)
+        elif message["method"] == "session/cancel":
             agent.cancelled.set()
         else:
             agent.cancelled.clear()

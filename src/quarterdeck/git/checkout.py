@@ -45,7 +45,17 @@ class Checkout:
     @property
     def cwd(self) -> Path:
         """The project's folder, which may lie below the top of the repository."""
-        return self._tree.resolve() / self._project_folder
+        return self.top / self._project_folder
+
+    @property
+    def top(self) -> Path:
+        """The top of the tree. It moves when the checkout is handed over."""
+        return self._tree.resolve()
+
+    @property
+    def borrowed(self) -> list[Path]:
+        """What git must be able to read outside the tree, once the checkout is open."""
+        return self._worktrees.object_folders()
 
     @property
     def is_set_up(self) -> bool:

@@ -85,6 +85,11 @@ class Worktree:
         self._refs: Refs = {}
         self._settings: list[str] = []
 
+    @property
+    def object_folders(self) -> tuple[Path, Path]:
+        """The agent's clone borrows from these."""
+        return self.state / "objects", self.repository.common_dir / "objects"
+
     async def open(self, task: Task, pinned: str | None = None) -> Opening:
         """Fills the folder with what the user has now, and the issue's commits on top.
         `pinned` is the commit that the superproject wants, if this is a submodule."""
@@ -164,7 +169,7 @@ class Worktree:
         git = self.folder / ".git"
         remove(git)
         branch = f"refs/heads/{opening.agents_branch}"
-        _write_alternates(git / "objects", self.state / "objects", self.repository.common_dir / "objects")
+        _write_alternates(git / "objects", *self.object_folders)
         (git / "info").mkdir()
         (git / branch).parent.mkdir(parents=True)
         (git / "HEAD").write_text(f"ref: {branch}\n")

@@ -73,6 +73,9 @@ class Worktrees:
             for path in await worktree.untracked("--directory", *options)
         ]
 
+    def object_folders(self) -> list[Path]:
+        return [folder for worktree in self._all.values() for folder in worktree.object_folders]
+
     async def listing(self) -> bytes:
         return b"".join([await worktree.listing() for worktree in self._all.values()])
 

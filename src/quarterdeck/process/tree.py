@@ -1,8 +1,12 @@
 """A process with everything that it starts."""
 
 import asyncio
+import errno
 import os
 import secrets
+import shutil
+import signal
+import socket
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -10,12 +14,15 @@ from pathlib import Path
 
 import psutil
 
+from quarterdeck.process.sandbox import HAS_WARDEN, Policy, command_line
+
 # Agent CLIs put their commands in other process groups, and a command may outlive its parent.
-# An inherited variable still identifies those.
+# Where there is no warden to inherit those, or it was killed, an inherited variable still identifies them.
 MARK_VARIABLE = "QD_PROCESS_MARK"
 MAX_LINE_BYTES = 64 << 20
 STDERR_TAIL_BYTES = 8192
-GRACE_SECONDS = 1.0
+GRACE_SECONDS = 1.25
+"""A little more than the warden's, so that it is done before it would be killed itself."""
 
 
 def new_mark() -> str:
@@ -32,10 +39,44 @@ class ProcessTree:
 
     @classmethod
     async def start(
-        cls, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], mark: str | None = None
+        cls,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        mark: str | None = None,
+        policy: Policy | None = None,
     ) -> "ProcessTree":
-        """Store `mark` beforehand to be able to call `end_marked` after a crash."""
+        """Raises OSError if the program cannot be run.
+
+        Store `mark` beforehand to be able to call `end_marked` after a crash.
+        """
         mark = mark or new_mark()
+        if not HAS_WARDEN:
+            if policy and not shutil.which(
+                cwd / argv[0] if os.sep in argv[0] else argv[0], path=env.get("PATH")
+            ):
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), argv[0])
+            return await cls._spawn(command_line(argv, policy), cwd, env, mark)
+        ours, wardens = socket.socketpair()
+        with ours:
+            with wardens:
+                report = wardens.fileno()
+                tree = await cls._spawn(command_line(argv, policy, report), cwd, env, mark, report)
+            try:
+                ours.setblocking(False)
+                if problem := await asyncio.get_running_loop().sock_recv(ours, 1024):
+                    number, _, reason = problem.decode().partition(" ")
+                    raise OSError(int(number), reason, argv[0])
+            except BaseException:
+                await tree.stop()
+                raise
+        return tree
+
+    @classmethod
+    async def _spawn(
+        cls, argv: Sequence[str], cwd: Path, env: Mapping[str, str], mark: str, *inherited: int
+    ) -> "ProcessTree":
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
             *argv,
@@ -45,6 +86,7 @@ class ProcessTree:
             stdout=pipe,
             stderr=pipe,
             start_new_session=True,
+            pass_fds=inherited,
         )
         return cls(process, mark)
 
@@ -92,11 +134,15 @@ class ProcessTree:
         return self._process.returncode
 
     async def remember_members(self) -> None:
-        """Call before asking the first process to end. An orphan without the mark cannot be traced."""
-        self._remembered = await asyncio.to_thread(_members, self._mark, self._root, self._remembered)
+        """Call before asking the first process to end. Only a warden can trace an orphan without the mark."""
+        if not HAS_WARDEN:
+            self._remembered = await asyncio.to_thread(_members, self._mark, self._root, self._remembered)
 
     async def stop(self) -> None:
         """Returns once no process of the tree is left. Safe to call again."""
+        if HAS_WARDEN and self._root:
+            with suppress(ProcessLookupError):
+                os.kill(self._root, signal.SIGTERM)  # it needs no search to know whom to end
         await asyncio.to_thread(end_marked, self._mark, self._root, self._remembered)
         await self.wait()
         self.close_input()

@@ -1,0 +1,1 @@
+"""Gives an agent, or a project's command, a home, an environment and a sandbox policy of its own."""

@@ -1,0 +1,89 @@
+"""Whether a subscription or an API key pays for a CLI's work."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from quarterdeck.confine.places import UserHome
+from quarterdeck.confine.state import State, survey
+from quarterdeck.confine.tokens import is_subscription, secrets_in
+from quarterdeck.model.events import Payer
+from quarterdeck.process.seatbelt import keychain_has
+from quarterdeck.providers.catalog import Provider
+
+CHOOSES_A_KEY = re.compile(
+    r"""^[^#\n]*(selected(Auth)?Type|forced_login_method|preferred_auth_method)\W+[\w-]*api""", re.MULTILINE
+)
+NAMES_A_KEY = re.compile(r"""(?:env_key|envKey|api_?key_env\w*)["']?\s*[:=]\s*["']?(\w+)""")
+
+
+class Payment(NamedTuple):
+    payer: Payer | None
+    withheld_keys: tuple[str, ...]
+    login: dict[str, Path]
+    """The user's files that the CLI gets, by their paths in a home folder."""
+    secrets: dict[str, str]
+    """What those hold."""
+
+
+def payer_of(provider: Provider, environ: Mapping[str, str], preference: Payer | None = None) -> Payer | None:
+    """None if there is no sign of either."""
+    user = UserHome(environ, [provider])
+    return choose(provider, user, settings_text(survey(provider, user), user), environ, {}, preference).payer
+
+
+def choose(
+    provider: Provider,
+    user: UserHome,
+    settings: str,
+    environ: Mapping[str, str],
+    own: Mapping[str, str],
+    preference: Payer | None,
+) -> Payment:
+    """`own` has the variables that a person gave this agent. A preference never falls back on the other."""
+    contents = {part: _read(user.place(part)) for part in provider.login}
+    signed_in = {part for part, data in contents.items() if is_subscription(data)}
+    variables = {name for name, value in {**environ, **own}.items() if value}
+    named_keys = set(NAMES_A_KEY.findall(settings))
+    has_key = variables & {*provider.keys, *named_keys} or any(map(secrets_in, contents.values()))
+
+    payer: Payer | None
+    if preference:
+        payer = preference
+    elif any(own.get(key) for key in provider.keys) or (
+        has_key and (CHOOSES_A_KEY.search(settings) or variables & named_keys & set(provider.keys))
+    ):
+        payer = "api_key"
+    elif signed_in or _has_login_elsewhere(provider, variables):
+        payer = "subscription"
+    else:
+        payer = "api_key" if has_key else None
+
+    shared = [part for part in provider.login if not (payer == "api_key" and part in signed_in)]
+    return Payment(
+        payer,
+        withheld_keys=provider.keys if payer == "subscription" else (),
+        login={part: user.place(part) for part in shared},
+        secrets={name: value for part in shared for name, value in secrets_in(contents[part]).items()},
+    )
+
+
+def settings_text(state: State, user: UserHome) -> str:
+    """Of the user's own files. An agent's copies, and files in a checkout, have no say in what it gets."""
+    parts = [part for part in state.settings_files if not part.endswith(".md")]
+    return b"\n".join(_read(user.place(part)) for part in parts).decode(errors="replace")
+
+
+def _has_login_elsewhere(provider: Provider, variables: set[str]) -> bool:
+    tokens = (name for name in variables if name.endswith("OAUTH_TOKEN") and name not in provider.keys)
+    if any(name.startswith(pattern.rstrip("*")) for name in tokens for pattern in provider.variables):
+        return True
+    return bool(provider.keychain and keychain_has(provider.keychain))
+
+
+def _read(file: Path) -> bytes:
+    with suppress(OSError):
+        return file.read_bytes()
+    return b""
