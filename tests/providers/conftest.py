@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.providers.driver import Driver
+from tests.providers.scripts import Acp, Claude, Codex, replay
 
 PING = {"name": "ping", "description": "Answers pong.", "inputSchema": {"type": "object", "properties": {}}}
 
@@ -15,6 +16,24 @@ async def driver(machine):
     yield driver
     for session in driver.sessions:
         await session.close()
+
+
+@pytest.fixture(params=[Claude, Codex, Acp])
+def cli(request, driver):
+    """The words of each family."""
+    driver.provider = request.param.provider
+    return request.param()
+
+
+@pytest.fixture
+def play(cli, driver, machine):
+    """Runs one turn in which the CLI prints these messages."""
+
+    def play(*messages, stderr="", exit=None, **launch):
+        script = cli.script(*messages, stderr=stderr, exit=exit)
+        return driver.ask("Go", command=replay(machine, script), **launch)
+
+    return play
 
 
 class PingHandler(BaseHTTPRequestHandler):

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from msgspec.structs import replace
+
 from quarterdeck.model.events import Spent, Text, Usage
 from quarterdeck.providers.catalog import load_catalog
 from quarterdeck.providers.session import Launch
@@ -31,6 +33,10 @@ class Driver:
         finally:
             await session.close()
 
+    def row(self, **keys):
+        """The provider, as a user's own table would change it."""
+        return replace(load_catalog()[self.provider], **keys)
+
     def of(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 
@@ -41,6 +47,22 @@ class Driver:
     @property
     def spent(self):
         return sum((event.usage for event in self.of(Spent)), Usage())
+
+
+class Person:
+    """Is asked for leave. Gives `verdict` at once, or without one waits for the test to set an answer."""
+
+    def __init__(self, verdict=None):
+        self.verdict = verdict
+        self.requests = []
+        self.answers = []
+
+    async def __call__(self, request):
+        self.requests.append(request)
+        if self.verdict is not None:
+            return self.verdict
+        self.answers.append(asyncio.get_running_loop().create_future())
+        return await self.answers[-1]
 
 
 async def until(condition):

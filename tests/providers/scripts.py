@@ -43,12 +43,20 @@ class Acp:
         step({"id": 2, "result": {"sessionId": "s"}}),
     )
     unknown_request = b'{"id": "r", "method": "terminal/create", "params": {}}'
-    permission_request = (
-        b'{"id": "r", "method": "session/request_permission", "params": {"toolCall": {}, "options": ['
-        b'{"optionId": "ever", "kind": "allow_always"}, {"optionId": "accept", "kind": "allow_once"},'
-        b' {"optionId": "decline", "kind": "reject_once"}]}}'
-    )
     verdicts = ("accept", "decline")
+
+    def request(self, id, command):
+        call = {"toolCallId": id, "kind": "execute", "title": "Shell", "rawInput": {"command": command}}
+        kinds = {"ever": "allow_always", "accept": "allow_once", "decline": "reject_once"}
+        options = [{"optionId": name, "kind": kind} for name, kind in kinds.items()]
+        return {
+            "id": id,
+            "method": "session/request_permission",
+            "params": {"toolCall": call, "options": options},
+        }
+
+    def withdrawal(self, id):
+        return {"method": "$/cancel_request", "params": {"requestId": id}}
 
     def update(self, kind, /, **fields):
         return {
@@ -83,8 +91,14 @@ class Codex:
         step({"id": 3, "result": {"thread": {"id": "s"}}}),
     )
     unknown_request = b'{"id": "r", "method": "attestation/generate", "params": {}}'
-    permission_request = b'{"id": "r", "method": "item/commandExecution/requestApproval", "params": {}}'
     verdicts = ("accept", "decline")
+
+    def request(self, id, command):
+        wrapped = shlex.join(["/bin/bash", "-lc", command])
+        return {"id": id, **self.notice("item/commandExecution/requestApproval", command=wrapped)}
+
+    def withdrawal(self, id):
+        return self.notice("serverRequest/resolved", requestId=id)
 
     def notice(self, method, **params):
         return {"method": method, "params": {"threadId": "s", "turnId": "turn", **params}}
@@ -114,11 +128,14 @@ class Claude:
     provider = "claude"
     handshake = (step({"type": "control_response"}),)
     unknown_request = b'{"type": "control_request", "request_id": "r", "request": {"subtype": "novel"}}'
-    permission_request = (
-        b'{"type": "control_request", "request_id": "r",'
-        b' "request": {"subtype": "can_use_tool", "tool_name": "Bash", "input": {}}}'
-    )
     verdicts = ("allow", "deny")
+
+    def request(self, id, command):
+        request = {"subtype": "can_use_tool", "tool_name": "Bash", "input": {"command": command}}
+        return {"type": "control_request", "request_id": id, "request": request}
+
+    def withdrawal(self, id):
+        return {"type": "control_cancel_request", "request_id": id}
 
     def message(self, kind, *blocks, **fields):
         return {"type": kind, "message": {"id": "m", "content": blocks}, **fields}

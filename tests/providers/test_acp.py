@@ -39,11 +39,11 @@ async def test_an_error_only_on_stderr_fails(driver, machine, before):
     assert raised.value.failure == "rate_limit"
 
 
-async def test_geminis_retries_are_notes(driver, machine):
+async def test_geminis_retries_are_notes_until_they_are_too_many(driver, machine):
     with pytest.raises(ProviderError) as raised:
         await driver.ask("Go", command=replay(machine, recorded("gemini-error-429")))
     assert raised.value.failure == "rate_limit"
-    assert (len(driver.of(Note)), driver.of(Thinking)) == (9, [])
+    assert (len(driver.of(Note)), driver.of(Thinking)) == (5, [])
 
 
 async def test_a_turn_that_is_cut_short_fails(driver, machine):

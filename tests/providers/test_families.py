@@ -7,30 +7,15 @@ import time
 import pytest
 
 from quarterdeck.model.events import Note, Text, Thinking, ToolResult, ToolUse, Usage
-from quarterdeck.providers import permissions
 from quarterdeck.providers.session import ProviderError
 from tests.providers.driver import until
-from tests.providers.scripts import Acp, Claude, Codex, received, replay, step
+from tests.providers.scripts import Claude, Codex, received, replay, step
 
 MIB = 1 << 20
 
 
-@pytest.fixture(params=[Claude, Codex, Acp])
-def cli(request, driver):
-    driver.provider = request.param.provider
-    return request.param()
-
-
 only_claude = pytest.mark.parametrize("cli", [Claude], indirect=True)
 only_codex = pytest.mark.parametrize("cli", [Codex], indirect=True)
-
-
-@pytest.fixture
-def play(cli, driver, machine):
-    """Runs one turn in which the CLI prints these messages."""
-    return lambda *messages, **ending: driver.ask(
-        "Go", command=replay(machine, cli.script(*messages, **ending))
-    )
 
 
 async def test_the_answer_is_the_text_after_the_last_tool(cli, play, driver):
@@ -125,14 +110,6 @@ async def test_an_unknown_request_gets_an_error(cli, play, machine):
     reply = reply.get("response", reply)
     assert reply.get("id", reply.get("request_id")) == "r"
     assert "error" in reply
-
-
-@pytest.mark.parametrize("allowed", [True, False])
-async def test_one_place_answers_permission_requests(cli, play, machine, monkeypatch, allowed):
-    if not allowed:
-        monkeypatch.setattr(permissions, "allows", lambda request: False)
-    await play(cli.permission_request, cli.text("Fine"), cli.end())
-    assert f'"{cli.verdicts[not allowed]}"' in json.dumps(received(machine)[-1])
 
 
 async def test_close_cancels_through_the_protocol_and_ends_a_cli_that_ignores_it(cli, driver, machine):

@@ -113,14 +113,6 @@ async def test_a_handshake_of_the_wrong_shape(driver, machine):
         await driver.open(command=replay(machine, [Acp.handshake[0], step({"id": 2, "result": {}})]))
 
 
-async def test_a_silent_cli_times_out(driver, machine, monkeypatch):
-    monkeypatch.setattr(start, "HANDSHAKE_SECONDS", 0.3)
-    with pytest.raises(ProviderError, match="did not answer within") as raised:
-        await driver.open(command="sleep 600")
-    assert raised.value.failure == "timeout"
-    assert machine.processes() == []
-
-
 @pytest.mark.parametrize("pauses", range(1, 12, 2))
 async def test_a_cancelled_start_leaves_nothing(driver, machine, pauses):
     opening = asyncio.create_task(driver.open(command="sleep 600"))

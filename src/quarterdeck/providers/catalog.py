@@ -60,6 +60,8 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """The MCP servers that it takes over ACP, where that is not what it advertises."""
     usage_scope: Literal["request", "turn", "session"] = "turn"
     """What each token count of an ACP agent covers."""
+    late_text: bool = False
+    """The rest of an ACP agent's answer may follow the end of its turn."""
     confirms_resume: bool = True
     """False if, given a session that it has lost, it may start afresh without a sign."""
     open_args: tuple[str, ...] = ()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from quarterdeck.model.events import Event, Note, Spent, Text, Thinking, ToolResult, ToolUse, Usage
+from quarterdeck.model.events import Event, Note, Text, Thinking, ToolResult, ToolUse
 
 MAX_TOOL_BYTES = 64 << 10
 MAX_TEXT_BYTES = 1 << 20
@@ -13,9 +13,13 @@ SUMMARY_KEYS = ("command", "file_path", "path", "pattern", "query", "url", "desc
 def clean(text: str, limit: int = MAX_TEXT_BYTES) -> str:
     """Text of at most `limit` bytes, without the NULs and lone surrogates that stores refuse."""
     data = text.replace("\0", "").encode(errors="replace")
-    if len(data) <= limit:
+    return _cut(data, len(data), limit)
+
+
+def _cut(data: bytes, whole_size: int, limit: int) -> str:
+    if whole_size <= limit:
         return data.decode()
-    mark = f"\n[truncated: {len(data):,} bytes in all]"
+    mark = f"\n[truncated: {whole_size:,} bytes in all]"
     return data[: limit - len(mark)].decode(errors="ignore") + mark
 
 
@@ -40,6 +44,14 @@ def as_text(content: object) -> str:
     return _as_json(content)
 
 
+def describe(arguments: object, summary: str = "") -> tuple[str, str]:
+    """A tool's input in one line, and in full."""
+    if isinstance(arguments, dict) and not summary:
+        summary = next((str(arguments[key]) for key in SUMMARY_KEYS if arguments.get(key)), "")
+    shown = arguments if isinstance(arguments, str) else _as_json(arguments)
+    return one_line(summary), clean(shown, MAX_TOOL_BYTES)
+
+
 def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 
@@ -52,13 +64,17 @@ class Transcript:
     def begin_turn(self) -> None:
         self.used_tools = False
         self.questions: list[str] = []
-        self._answer: list[str] = []
+        self._begin_answer()
         self._gap = ""
+
+    def _begin_answer(self) -> None:
+        self._answer = bytearray()
+        self._answer_bytes = 0  # also those past the limit, which are not kept
 
     @property
     def answer(self) -> str:
         """The text after the last tool call. What came before it was narration."""
-        return clean("".join(self._answer)).strip()
+        return _cut(bytes(self._answer), self._answer_bytes, MAX_TEXT_BYTES).strip()
 
     @property
     def is_empty(self) -> bool:
@@ -70,9 +86,12 @@ class Transcript:
 
     def text(self, piece: str) -> None:
         if piece := clean(piece):
-            self._answer.append(self._gap + piece if self._answer else piece)
+            piece = self._gap + piece if self._answer else piece
             self._gap = ""
-            self._emit(Text(text=self._answer[-1]))
+            data = piece.encode()
+            self._answer += data[: MAX_TEXT_BYTES - len(self._answer)]
+            self._answer_bytes += len(data)
+            self._emit(Text(text=piece))
 
     def thinking(self, piece: str) -> None:
         if piece := clean(piece):
@@ -80,28 +99,15 @@ class Transcript:
 
     def tool_use(self, id: str, name: str, arguments: object, summary: str = "") -> None:
         self.used_tools = True
-        self._answer.clear()
-        if isinstance(arguments, dict) and not summary:
-            summary = next((str(arguments[key]) for key in SUMMARY_KEYS if arguments.get(key)), "")
-        shown = arguments if isinstance(arguments, str) else _as_json(arguments)
-        self._emit(
-            ToolUse(
-                id=clean(id),
-                name=one_line(name),
-                summary=one_line(summary),
-                input=clean(shown, MAX_TOOL_BYTES),
-            )
-        )
+        self._begin_answer()
+        summary, shown = describe(arguments, summary)
+        self._emit(ToolUse(id=clean(id), name=one_line(name), summary=summary, input=shown))
 
     def tool_result(self, id: str, content: object, failed: bool) -> None:
         self._emit(ToolResult(id=clean(id), output=clean(as_text(content), MAX_TOOL_BYTES), failed=failed))
 
     def question(self, text: str, choices: list[str]) -> None:
         self.questions.append(clean("\n".join([text, *(f"- {choice}" for choice in choices)])))
-
-    def spent(self, usage: Usage) -> None:
-        if any(getattr(usage, name) for name in usage.__struct_fields__):
-            self._emit(Spent(usage=usage))
 
     def note(self, text: str) -> None:
         self._emit(Note(text=one_line(text, 600)))
