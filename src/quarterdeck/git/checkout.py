@@ -23,6 +23,7 @@ from quarterdeck.git.handback import Result as Result
 from quarterdeck.git.installed import Setup
 from quarterdeck.git.lockfiles import fingerprint
 from quarterdeck.git.origin import Origin
+from quarterdeck.git.planted import first_link, remove_pipes
 from quarterdeck.git.repository import Repository
 from quarterdeck.git.state import load, save
 from quarterdeck.git.worktrees import TOP, Worktrees
@@ -55,7 +56,7 @@ class Checkout:
     @property
     def borrowed(self) -> list[Path]:
         """What git must be able to read outside the tree, once the checkout is open."""
-        return self._worktrees.object_folders()
+        return self._worktrees.borrowed()
 
     @property
     def is_set_up(self) -> bool:
@@ -91,7 +92,8 @@ class Checkout:
                 openings = await self._worktrees.open(repository, task)
         self.work = Work(task, openings, private=[])
         self._project_folder = self._origin.folder.resolve().relative_to(repository.root)
-        self.cwd.mkdir(parents=True, exist_ok=True)
+        if not first_link(self._tree, self._project_folder.as_posix()):
+            self.cwd.mkdir(parents=True, exist_ok=True)
         if copy_files:
             self.work.private = await self._copy_in(repository, copy_files)
 
@@ -109,6 +111,7 @@ class Checkout:
             return
         self._create_git_folders()
         succeeded = await run(command, self.cwd)
+        await asyncio.to_thread(remove_pipes, self._tree)
         await worktrees.restore(self.work.openings)  # what setup did to tracked files is not the agent's
         made, unignored = await worktrees.untracked(), await worktrees.untracked("--exclude-standard")
         await asyncio.to_thread(self._setup.record, wanted if succeeded else None, made, unignored, private)
@@ -129,6 +132,7 @@ class Checkout:
         assert work
         if not self._tree.exists():
             self._take_back_tree()
+        await asyncio.to_thread(remove_pipes, self._tree)
         installed = await asyncio.to_thread(self._setup.installed)
         is_installed = partial(installed.is_untouched, self._tree)
         handback = Handback(work, self._origin, is_installed, self._setup.summary().unignored, self._kept)
@@ -143,6 +147,7 @@ class Checkout:
     async def reset(self) -> None:
         """Leaves nothing of the last run but what setup installed."""
         self._take_back_tree()
+        await asyncio.to_thread(remove_pipes, self._tree)  # a setup command may have been cut short
         async with self._origin.current() as repository:
             folders = await self._worktrees.reset(repository)
         await asyncio.to_thread(self._setup.restore)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.process.command import Completed, run
+from quarterdeck.process.command import Completed, run, without_relative_searches
 
 TIMEOUT_SECONDS = 30 * 60
 
@@ -30,7 +30,8 @@ class GitError(QuarterdeckError):
 
 
 def _environment() -> dict[str, str]:
-    return {**{name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}, **_QUIET}
+    kept = {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}
+    return without_relative_searches(kept) | _QUIET
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from quarterdeck.git.planted import is_behind_link
 from quarterdeck.process.files import remove
 
 
@@ -22,7 +23,7 @@ def copy_ignored(root: Path, tree: Path, paths: Iterable[str], installed: Collec
     copied = []
     for path in paths:
         copy = tree / path
-        if (path in installed or not os.path.lexists(copy)) and copy.parent.resolve().is_relative_to(tree):
+        if (path in installed or not os.path.lexists(copy)) and not is_behind_link(tree, path):
             copy.parent.mkdir(parents=True, exist_ok=True)
             remove(copy)
             shutil.copy2(root / path, copy)

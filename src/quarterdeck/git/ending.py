@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-import shutil
+import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from quarterdeck.git.branch import Refs, read_refs
 from quarterdeck.git.command import Git, GitError, readable
 from quarterdeck.git.objects import Commit, Entry, excluding, parse_difference
+from quarterdeck.git.planted import adopt_large_files, first_link
 from quarterdeck.git.snapshot import snapshot
 from quarterdeck.git.worktree import Opening, Worktree
 from quarterdeck.process.files import remove
@@ -36,8 +37,9 @@ async def read_ending(
     worktree: Worktree, opening: Opening, submodules: Collection[str], set_aside: SetAside
 ) -> Ending:
     """`submodules` have worktrees of their own."""
-    objects, folder = worktree.objects, worktree.folder / ".git"
     worktree.prepare()
+    await worktree.read_settings()
+    objects, folder = worktree.objects, worktree.folder / ".git"
     if not any(worktree.folder.iterdir()):  # without even its `.git`, it was lost; nobody deleted the project
         return Ending(opening.start, opening.files, opening.files, None, [], [])
     refs, staged = await _read_git_folder(worktree)
@@ -60,7 +62,7 @@ async def read_ending(
             head, files = own, own.tree
         elif not await is_new(worktree, opening, head.id, own_tip):  # it only went to look at a commit
             head, files = own, await objects.apply(head.tree, files, onto=own.tree)
-    stashes = [await objects.commit(stash) for stash in _stashes(folder)] if refs else []
+    stashes = [await objects.commit(stash) for stash in await _stashes(worktree)] if refs else []
     return Ending(head, files, tracked, visited, side_branches, stashes)
 
 
@@ -76,10 +78,9 @@ async def _read_git_folder(worktree: Worktree) -> tuple[Refs, dict[str, Entry]]:
     folder = worktree.folder / ".git"
     refs: Refs = {}
     staged: dict[str, tuple[Entry, Entry]] = {}
-    if (folder / "objects/info/alternates").is_file():
+    if await asyncio.to_thread(worktree.reclaim_git_folder):
         worktree.prepare(folder / "objects")
-        users_lfs = worktree.repository.common_dir / "lfs/objects"
-        await asyncio.to_thread(_copy_missing, folder / "lfs/objects", users_lfs)
+        await asyncio.to_thread(adopt_large_files, folder / "lfs/objects", worktree.large_files)
         git = Git(worktree.folder).using("core.fsmonitor=false", GIT_DIR=folder)
         with suppress(GitError):
             refs = await read_refs(git)
@@ -94,7 +95,9 @@ async def _files_on_disk(
 ) -> str:
     await worktree.git.run("read-tree", "--reset", tracked)
     await _dissolve_nested_repositories(worktree, submodules, set_aside)
-    taken = await snapshot(worktree.git)
+    linked = (await worktree.gitlinks()).keys() & submodules if submodules else set()
+    # To look at a submodule, git would run there with the `.git` folder and the index that the agent left.
+    taken = await snapshot(worktree.git, but=linked)
     if taken.left_out:
         raise GitError(f"git cannot read {readable(taken.left_out[0])} in the checkout.")
     changed = await worktree.objects.difference(tracked, taken.tree)
@@ -123,7 +126,7 @@ async def _dissolve_nested_repositories(
     git = worktree.git
     for path in (await worktree.gitlinks()).keys() - submodules:
         folder = worktree.folder / path
-        if folder.is_symlink() or not folder.is_dir() or not any(folder.iterdir()):
+        if first_link(worktree.folder, path) or not folder.is_dir() or not any(folder.iterdir()):
             continue
         asked = ("--file", ".gitmodules", "-z", "--get-regexp", r"\.path$")
         if path in (
@@ -142,15 +145,10 @@ async def _dissolve_nested_repositories(
                 remove(link)
 
 
-def _stashes(git_folder: Path) -> list[str]:
-    log = git_folder / "logs/refs/stash"
-    return (
-        [line.split()[1].decode() for line in log.read_bytes().split(b"\n") if line] if log.exists() else []
-    )
-
-
-def _copy_missing(source: Path, target: Path) -> None:
-    for file in source.glob("*/*/*"):
-        if not (copy := target / file.relative_to(source)).exists() and not file.is_symlink():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            Path(shutil.copyfile(file, copy.with_suffix(".part"))).replace(copy)
+async def _stashes(worktree: Worktree) -> list[str]:
+    log = worktree.folder / ".git/logs/refs/stash"
+    if not log.is_file():
+        return []
+    ids = b"".join(found + b"\n" for found in re.findall(rb"(?m)^\w+ ([0-9a-f]{40,64}) ", log.read_bytes()))
+    kinds = await worktree.git.text("cat-file", "--batch-check", stdin=ids)
+    return re.findall(r"(?m)^(\w+) commit ", kinds)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from quarterdeck.git.planted import is_behind_link
 from quarterdeck.git.state import load, save
 from quarterdeck.process.files import remove
 
@@ -101,7 +102,7 @@ def _stamp(path: Path | str) -> Stamp:
 
 def _walk(tree: Path, roots: list[str]) -> Iterator[tuple[str, Stamp]]:
     """A folder comes before what it holds, and may be removed in between."""
-    waiting = list(roots)
+    waiting = [root for root in roots if not is_behind_link(tree, root)]
     while waiting:
         path = waiting.pop()
         try:

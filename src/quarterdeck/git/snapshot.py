@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,9 +24,10 @@ class Snapshot(NamedTuple):
     """Paths that could not be read, and other repositories inside this one."""
 
 
-async def snapshot(git: Git) -> Snapshot:
+async def snapshot(git: Git, but: Iterable[str] = ()) -> Snapshot:
     """Updates the index that `git` uses, so that must be one of ours."""
-    added = await git.run("add", "--all", "--sparse", "--ignore-errors", ok=(0, 1))
+    excluded = (f":(exclude,literal){path}" for path in but)
+    added = await git.run("add", "--all", "--sparse", "--ignore-errors", "--", *excluded, ok=(0, 1))
     left_out = {"".join(groups).rstrip("/") for groups in _LEFT_OUT.findall(added.stderr)}
     return Snapshot(await git.text("write-tree"), sorted(left_out))
 

@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
+from quarterdeck.git import drivers
 from quarterdeck.git.branch import (
     Branch,
     Refs,
@@ -26,6 +27,7 @@ from quarterdeck.git.branch import (
 )
 from quarterdeck.git.command import Git, together
 from quarterdeck.git.objects import GITLINK, Commit, Merge, Objects, address
+from quarterdeck.git.planted import disarm, first_link
 from quarterdeck.git.replay import Carried, carry, is_uncommitted_work, uncommitted_work
 from quarterdeck.git.repository import Repository
 from quarterdeck.git.snapshot import snapshot_of
@@ -38,6 +40,7 @@ _SHARED_SETTINGS = (
     r"^(filter\.|extensions\.objectformat"
     r"|core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile|attributesfile)$)"
 )
+_FORMAT_VERSION = "core.repositoryformatversion\n1"
 _SHARED_FILES = ("shallow", "info/exclude", "info/attributes")
 _SHARED_REFS = ("refs/heads/", "refs/tags/", "refs/remotes/")
 _WHOLE_TREE = (
@@ -74,16 +77,23 @@ class Worktree:
         self.repository = repository
         self.folder = folder
         self.state = state
-        self.git = Git(folder).using(
+        self._plain_git = self.git = Git(folder).using(
             *_WHOLE_TREE,
             GIT_DIR=repository.git_dir,
             GIT_WORK_TREE=folder,
             GIT_INDEX_FILE=state / "index",
             GIT_OBJECT_DIRECTORY=state / "objects",
         )
-        self.objects = Objects(self.git, state / "scratch-index")
         self._refs: Refs = {}
         self._settings: list[str] = []
+
+    @property
+    def objects(self) -> Objects:
+        return Objects(self.git, self.state / "scratch-index")
+
+    @property
+    def large_files(self) -> Path:
+        return self.repository.common_dir / "lfs/objects"
 
     @property
     def object_folders(self) -> tuple[Path, Path]:
@@ -129,6 +139,19 @@ class Worktree:
             users_tips=[commit for ref, commit in self._refs.items() if ref.startswith("refs/heads/")],
         )
 
+    async def read_settings(self) -> None:
+        """Must come before any call that reads or writes the tree's files, or merges."""
+        asked = ("--show-scope", "-z", "--get-regexp", f"{_SHARED_SETTINGS}|{drivers.COMMANDS}")
+        fields = await self._plain_git.fields("config", *asked, ok=(0, 1))
+        scopes, settings = fields[::2], fields[1::2]
+        self._settings = [
+            setting
+            for scope, setting in zip(scopes, settings, strict=True)
+            if scope == "local" and not setting.startswith("merge.")
+        ]
+        (empty := self.state / "empty").mkdir(exist_ok=True)
+        self.git = self._plain_git.using(*drivers.relocated(settings, self.repository, empty))
+
     async def fill(self, tree: str) -> None:
         """Writes only what differs, and also restores what was changed or deleted on disk."""
         await self.git.using("checkout.workers=0").run("read-tree", "--reset", "-u", tree)
@@ -137,6 +160,7 @@ class Worktree:
         """Back to the user's last commit, with no trace of a run in its files. Gives their folders."""
         await asyncio.to_thread(remove, self.state / "objects")
         self.prepare()
+        await self.read_settings()
         tree = (await self.objects.commit((await read_refs(self.git)).get("HEAD"))).tree
         await self.fill(tree)
         folders = ["", *await self.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", tree)]
@@ -178,7 +202,7 @@ class Worktree:
         shared = (f"{commit} {ref}\n" for ref, commit in self._refs.items() if ref.startswith(_SHARED_REFS))
         (git / "packed-refs").write_bytes(os.fsencode("".join(shared)))
         own = [
-            *("core.repositoryformatversion\n1", "commit.gpgsign\nfalse", "tag.gpgsign\nfalse", "gc.auto\n0"),
+            *(_FORMAT_VERSION, "commit.gpgsign\nfalse", "tag.gpgsign\nfalse", "gc.auto\n0"),
             *(f"user.name\n{task.agent}", f"user.email\n{address(task.agent)}"),
         ]
         (git / "config").write_bytes(os.fsencode("".join(map(_config_entry, self._settings + own))))
@@ -189,8 +213,20 @@ class Worktree:
             exclude.write(os.fsencode("\n".join(["", *map(_pattern, ignored), ""])))
         shutil.copy2(self.state / "index", git / "index")
 
+    def reclaim_git_folder(self) -> bool:
+        """Makes the agent's clone safe to read. False if the agent removed or replaced it."""
+        git = self.folder / ".git"
+        is_ours = (git / "objects/info/alternates").is_file() and not first_link(self.folder, ".git/objects")
+        disarm(git)
+        if is_ours:
+            _write_alternates(git / "objects", *self.object_folders)
+            formats = [setting for setting in self._settings if setting.startswith("extensions.")]
+            (git / "config").write_text("".join(map(_config_entry, [_FORMAT_VERSION, *formats])))
+        return is_ours
+
     async def _is_intact(self) -> bool:
         """Whether the files are as the index says. On one core, which the snapshot mostly leaves free."""
+        await self.read_settings()
         if not (self.state / "index").exists():
             return False
         quiet = self.git.using("core.preloadIndex=false")
@@ -213,13 +249,12 @@ class Worktree:
     def _remove_git_folders(self, folders: list[str]) -> None:
         """`git clean` does not see one that lies beside tracked files."""
         for folder in folders:
-            remove(self.folder / folder / ".git")
+            if os.path.lexists(git := self.folder / folder / ".git") and not first_link(self.folder, folder):
+                remove(git)
 
     async def _look_around(self, task: Task) -> tuple[Commit, Branch | None]:
         self._refs = await read_refs(self.git)
         head = await self.objects.commit(self._refs.get("HEAD"))
-        asked = ("--local", "--includes", "-z", "--get-regexp", _SHARED_SETTINGS)
-        self._settings = await self.git.fields("config", *asked, ok=(0, 1))
         return head, await find_branch(self.git, self._refs, task)
 
 

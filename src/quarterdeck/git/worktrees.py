@@ -7,9 +7,11 @@ from pathlib import Path
 
 from quarterdeck.git.branch import Task
 from quarterdeck.git.command import GitError, readable
+from quarterdeck.git.planted import first_link
 from quarterdeck.git.repository import Repository, find_repository
 from quarterdeck.git.state import load, save
 from quarterdeck.git.worktree import Opening, Worktree
+from quarterdeck.process.files import remove
 
 TOP = ""
 """The prefix of the project's own repository. A submodule's is its path and a slash."""
@@ -30,6 +32,7 @@ class Worktrees:
             raise GitError(f"The submodule {readable(prefix[:-1])} is no longer checked out in {top.root}.")
         repository = await find_repository(top.root / prefix) if prefix else top
         state = self._state / hashlib.sha256(os.fsencode(prefix)).hexdigest()[:8]
+        self._unlink_way_to(prefix)
         return Worktree(repository, self._tree / prefix, state)
 
     async def open(self, top: Repository, task: Task) -> dict[str, Opening]:
@@ -55,6 +58,10 @@ class Worktrees:
     async def restore(self, openings: Mapping[str, Opening]) -> None:
         """Undoes changes to tracked files."""
         for prefix, worktree in self._all.items():
+            self._unlink_way_to(prefix)
+            worktree.prepare()
+            remove(worktree.folder / ".git")  # git would obey a submodule's
+        for prefix, worktree in self._all.items():
             await worktree.fill(openings[prefix].files)
 
     async def clean(self, keep: Collection[str]) -> None:
@@ -73,8 +80,8 @@ class Worktrees:
             for path in await worktree.untracked("--directory", *options)
         ]
 
-    def object_folders(self) -> list[Path]:
-        return [folder for worktree in self._all.values() for folder in worktree.object_folders]
+    def borrowed(self) -> list[Path]:
+        return [folder for one in self._all.values() for folder in (*one.object_folders, one.large_files)]
 
     async def listing(self) -> bytes:
         return b"".join([await worktree.listing() for worktree in self._all.values()])
@@ -82,6 +89,11 @@ class Worktrees:
     def create_git_folders(self, task: Task, openings: Mapping[str, Opening], ignored: list[str]) -> None:
         for prefix, worktree in self._all.items():
             worktree.create_git_folder(task, openings[prefix], below(prefix, ignored))
+
+    def _unlink_way_to(self, prefix: str) -> None:
+        """With a link in place of a submodule, our git calls would read and clean some other folder."""
+        if link := first_link(self._tree, prefix):
+            link.unlink()
 
 
 def below(prefix: str, paths: Iterable[str]) -> list[str]:

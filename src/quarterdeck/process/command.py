@@ -16,6 +16,14 @@ class Completed(NamedTuple):
     stderr: str
 
 
+def without_relative_searches(env: Mapping[str, str]) -> dict[str, str]:
+    """For an unconfined program that starts in an agent's folder, and must load nothing from there."""
+    safe = dict(env)
+    for name in safe.keys() & {"PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}:
+        safe[name] = os.pathsep.join(filter(os.path.isabs, env[name].split(os.pathsep))) or os.devnull
+    return safe
+
+
 async def run(
     argv: Sequence[str],
     *,
