@@ -3,8 +3,10 @@
 import json
 import subprocess
 import time
+from contextlib import suppress
 
 import httpx
+import psutil
 
 from tests.rig.agents import SCRIPTED_COMMAND
 
@@ -18,6 +20,10 @@ def eventually(condition, seconds=20):
     return value
 
 
+def states(issue):
+    return [run["state"] for run in issue["runs"]]
+
+
 def one_sentence(done):
     """What a command that failed said."""
     assert (done.returncode, done.stdout) == (1, "")
@@ -28,7 +34,9 @@ def one_sentence(done):
 class Crew:
     """`with Crew(machine, repository) as crew` runs `qd up` there, and stops it at the end."""
 
-    def __init__(self, machine, folder, *up_arguments):
+    def __init__(self, machine, folder, *up_arguments, under=()):
+        """`under` is a command that starts the long-lived processes."""
+        self._under = under
         self.machine = machine
         self.folder = folder
         self.log = machine.root / "quarterdeck.log"
@@ -57,7 +65,7 @@ class Crew:
     def start(self, *arguments):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                ["qd", *arguments], cwd=self.folder, env=self.machine.env, stdout=log, stderr=log
+                [*self._under, "qd", *arguments], cwd=self.folder, env=self.machine.env, stdout=log, stderr=log
             )
         self._processes.append(process)
         return process
@@ -111,3 +119,29 @@ class Crew:
 
     def said(self, run):
         return "".join(event["text"] for event in self.events(run) if event["type"] == "text")
+
+    def outputs(self, run):
+        return [event["output"] for event in self.events(run) if event["type"] == "tool_result"]
+
+    def notes(self, run):
+        return [event["text"] for event in self.events(run) if event["type"] == "note"]
+
+    def wait_for_tool(self, run, number=1):
+        eventually(lambda: sum(event["type"] == "tool_use" for event in self.events(run)) >= number)
+
+    def agent_processes(self):
+        return [process for process in self.machine.processes() if _environ(process).get("QD_ISSUE")]
+
+    def shared_folder(self):
+        """A folder outside the checkout that `bot` and the setup command may write to."""
+        folder = self.machine.root / "shared"
+        folder.mkdir()
+        self.qd("agent", "edit", "bot", "--may-write", folder)
+        self.qd("project", "edit", "PRO", "--may-write", folder)
+        return folder
+
+
+def _environ(process):
+    with suppress(psutil.Error):
+        return process.environ()
+    return {}

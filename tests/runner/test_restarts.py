@@ -1,13 +1,15 @@
 """What was acknowledged is kept, and no work is dropped, when hub or runner go away."""
 
 import os
+import re
+import shutil
 import signal
+from pathlib import Path
 
-from tests.rig.crew import Crew, eventually
+import pytest
 
-
-def is_in_tool(crew, key, number):
-    return sum(event["type"] == "tool_use" for event in crew.events(key)) >= number
+from tests.rig.crew import Crew, eventually, states
+from tests.rig.machine import HOST_ENV
 
 
 def test_an_agent_keeps_working_while_the_hub_is_dead_and_reports_once(machine):
@@ -22,7 +24,7 @@ def test_an_agent_keeps_working_while_the_hub_is_dead_and_reports_once(machine):
         key = crew.assign(
             f"[[say one]] [[sh until test -e {gate}; do sleep 0.02; done; touch done]] [[burst 500]]"
         )
-        eventually(lambda: is_in_tool(crew, key, 1))
+        crew.wait_for_tool(key, 1)
 
         hub.kill()
         hub.wait()
@@ -41,14 +43,14 @@ def test_an_agent_keeps_working_while_the_hub_is_dead_and_reports_once(machine):
 
 def test_a_killed_runner_is_restarted_ends_its_orphans_saves_the_work_and_resumes(crew, machine):
     key = crew.assign("[[sh echo half > draft.txt]] [[sh sleep 600]]")
-    eventually(lambda: is_in_tool(crew, key, 2))
+    crew.wait_for_tool(key, 2)
     os.kill(crew.json("status")["runners"][0]["pid"], signal.SIGKILL)
 
     issue = crew.wait(key)
     assert [(run["state"], run["attempt"]) for run in issue["runs"]] == [("succeeded", 2)]
     assert crew.git("show", "qd/PRO-1:draft.txt") == "half"
     assert len({prompt["session"] for prompt in machine.prompts}) == 1
-    assert not [process for process in machine.processes() if "QD_ISSUE" in process.environ()]
+    assert not crew.agent_processes()
 
 
 def test_a_killed_hub_comes_back_at_the_same_address(crew):
@@ -61,7 +63,7 @@ def test_a_killed_hub_comes_back_at_the_same_address(crew):
 
 def test_down_saves_running_work_and_up_goes_on_with_it(crew, machine):
     key = crew.assign("[[sh echo half > draft.txt]] [[sh sleep 600]]")
-    eventually(lambda: is_in_tool(crew, key, 2))
+    crew.wait_for_tool(key, 2)
     crew.down()
     assert machine.processes() == []
     assert crew.git("show", "qd/PRO-1:draft.txt") == "half"
@@ -114,16 +116,92 @@ def test_the_answer_of_a_finished_turn_outlives_the_runner(crew, machine):
     eventually(lambda: machine.prompts)
     crew.qd("issue", "comment", key, "[[sh sleep 600]]")
     gate.touch()
-    eventually(lambda: is_in_tool(crew, key, 2))
+    crew.wait_for_tool(key, 2)
     os.kill(crew.json("status")["runners"][0]["pid"], signal.SIGKILL)
     assert [comment["body"] for comment in crew.wait(key)["comments"]].count("First answer") == 1
 
 
 def test_down_ends_the_agents_of_a_runner_that_was_killed(crew, machine):
     key = crew.assign("[[sh sleep 600]]")
-    eventually(lambda: is_in_tool(crew, key, 1))
+    crew.wait_for_tool(key, 1)
     runner = crew.json("status")["runners"][0]["pid"]
     crew.supervisor.kill()
     os.kill(runner, signal.SIGKILL)
     crew.down()
     eventually(lambda: not machine.processes())
+
+
+def test_a_result_outlives_a_dead_hub_and_a_restart_of_the_runner(machine):
+    crew = Crew(machine, machine.repository())
+    hub, runner = crew.start("hub", "--port=0"), crew.start("runner")
+    try:
+        eventually(lambda: crew.run("status").returncode == 0)
+        crew.qd("project", "add", ".")
+        crew.add_scripted_agent()
+        gate = machine.root / "gate"
+        key = crew.assign(f"[[sh until test -e {gate}; do sleep 0.02; done; touch done]]")
+        crew.wait_for_tool(key)
+        hub.kill()
+        gate.touch()
+        eventually(lambda: list(machine.home.glob("quarterdeck/data/runner/spool/*/finish.json")))
+        runner.kill()
+        runner.wait()
+        crew.start("runner")
+        crew.start("hub", "--port=0")
+        eventually(lambda: crew.run("status").returncode == 0)
+
+        issue = crew.wait(key)
+        assert (states(issue), issue["branch"], len(machine.prompts)) == (["succeeded"], "qd/PRO-1", 1)
+    finally:
+        crew.down()
+
+
+@pytest.mark.parametrize("moment", ["read-tree --reset -u", "update-ref"])
+def test_a_runner_that_dies_before_the_agent_starts_or_while_it_delivers(crew, machine, moment):
+    crew.wait(crew.assign("Warm the pool"))
+    (crew.folder / "mine").mkdir()
+    for number in range(101):  # too many to be written by name
+        (crew.folder / "mine" / str(number)).touch()
+    git, struck = (machine.bin / "git").resolve(), machine.root / "struck"
+    kill = f"mkdir {struck} 2>/dev/null && kill -9 {crew.json('status')['runners'][0]['pid']} && exit 1"
+    eventually(lambda: not [process for process in machine.processes() if process.name() == "git"])
+    (machine.bin / "git").unlink()
+    (machine.bin / "git").write_text(
+        f'#!/bin/sh\ncase "$*" in *"{moment}"*) {kill};; esac\nexec {git} "$@"\n'
+    )
+    (machine.bin / "git").chmod(0o755)
+
+    issue = crew.wait(crew.assign("[[sh echo once >> file]]"))
+    assert (struck.exists(), states(issue), len(machine.prompts)) == (True, ["succeeded"], 2)
+    assert crew.git("show", "qd/PRO-2:file") == "once"
+
+
+def test_an_agent_that_is_killed_is_resumed_with_its_work(crew, machine):
+    crew.qd("limit", "set", "retry.delay", "0.1")
+    key = crew.assign("[[sh echo half > draft.txt]] [[sh kill -9 $PPID; sleep 600]]")
+    (run,) = crew.wait(key)["runs"]
+    assert (run["state"], run["retries"], crew.agent_processes()) == ("succeeded", 1, [])
+    assert crew.git("show", "qd/PRO-1:draft.txt") == "half"
+    assert len({prompt["session"] for prompt in machine.prompts}) == 1
+
+
+@pytest.mark.slow
+def test_a_full_disk_fails_the_run_and_keeps_the_checkout(machine):
+    disk = Path(machine.env["QD_HOME"], "data")
+    disk.mkdir(parents=True)
+    mount = f'{shutil.which("mount", path=HOST_ENV["PATH"])} -t tmpfs -o size=32m tmpfs {disk} && exec "$@"'
+    unshare = shutil.which("unshare", path=HOST_ENV["PATH"])
+    with Crew(machine, machine.repository(), under=(unshare, "-rm", "sh", "-c", mount, "sh")) as crew:
+        crew.add_scripted_agent()
+        key = crew.assign("[[sh echo half > draft.txt; cat /dev/zero > junk]] [[burst 100000]] [[hang]]")
+        issue = crew.wait(key)
+        assert [(run["state"], run["failure"]) for run in issue["runs"]] == [("failed", "disk_full")]
+        numbers = [event["seq"] for event in crew.events(key)]
+        assert numbers == list(range(1, len(numbers) + 1))
+
+        crew.qd("issue", "comment", key, "[[sh cp draft.txt copy.txt]]")
+        assert crew.show(key)["runs"][1]["reason"].startswith("Waiting for free disk space")
+        kept = re.search(r"kept in (\S+);", issue["blocked_reason"])[1]
+        Path(f"/proc/{crew.supervisor.pid}/root{kept}", "junk").unlink()
+        assert crew.wait(key)["status"] == "in_review"
+        assert crew.git("show", "qd/PRO-1:copy.txt") == "half"

@@ -2,11 +2,12 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 import pytest
 
-from tests.rig.crew import eventually
+from tests.rig.crew import eventually, states
 
 WRITE = "[[sh echo hello > hello.txt && git add . && git commit -qm 'Say hello']]"
 
@@ -15,10 +16,6 @@ def gate(machine):
     """A directive that holds the agent in a tool call, and the file that lets it go."""
     file = machine.root / "gate"
     return f"[[sh until test -e {file}; do sleep 0.02; done]]", file
-
-
-def states(issue):
-    return [run["state"] for run in issue["runs"]]
 
 
 def test_an_assigned_issue_comes_back_as_a_branch(crew):
@@ -34,6 +31,7 @@ def test_an_assigned_issue_comes_back_as_a_branch(crew):
         "cached_tokens": 20,
         "output_tokens": 10,
         "cost_ticks": None,
+        "estimated_ticks": None,
     }
     assert crew.git("log", "--format=%an %s", "main..qd/PRO-1") == "bot Say hello"
     assert crew.git("diff", "--name-only", "main", "qd/PRO-1") == "hello.txt"
@@ -41,9 +39,19 @@ def test_an_assigned_issue_comes_back_as_a_branch(crew):
     events = crew.events(issue["runs"][0]["id"])
     assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
     assert [event["type"] for event in events] == [
-        *("prompt", "tool_use", "tool_result", "tool_use", "tool_result", "text", "usage", "outcome")
+        *(
+            "started",
+            "prompt",
+            "tool_use",
+            "tool_result",
+            "tool_use",
+            "tool_result",
+            "text",
+            "usage",
+            "outcome",
+        )
     ]
-    assert events[2]["output"] == "uncommitted\n"
+    assert events[3]["output"] == "uncommitted\n"
 
 
 def test_the_brief_has_the_rules_the_issue_and_the_thread_and_no_file_carries_it(crew, machine):
@@ -57,7 +65,7 @@ def test_the_brief_has_the_rules_the_issue_and_the_thread_and_no_file_carries_it
     (prompt,) = machine.prompts
     for part in ("You are bot", "Prefer small commits.", "make check", "Tidy the attic", "Mind the spiders."):
         assert part in prompt["text"]
-    assert crew.events("PRO-1")[2]["output"].split() == [".git", "README.md"]
+    assert crew.outputs("PRO-1")[0].split() == [".git", "README.md"]
     assert issue["branch"] is None
     assert crew.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
 
@@ -88,14 +96,15 @@ def test_a_session_is_told_of_an_edit_to_the_issue_once(crew, machine):
 def test_a_lost_session_starts_again_with_the_whole_thread(crew, machine):
     key = crew.assign("The original request")
     crew.wait(key)
-    for session in (machine.home / ".scripted-agent").iterdir():
+    for session in machine.home.glob("quarterdeck/data/runner/homes/*/.scripted-agent/*"):
         session.unlink()
     issue = crew.follow_up(key, "One more thing")
 
     assert states(issue) == ["succeeded", "succeeded"]
     assert "The original request" in machine.prompts[1]["text"]
     assert "One more thing" in machine.prompts[1]["text"]
-    assert "session is gone" in crew.events(key)[0]["text"]
+    assert "tool results are lost to you" in machine.prompts[1]["text"]
+    assert "session is gone" in crew.notes(key)[0]
 
 
 def test_comments_during_a_run_reach_the_agent_once_and_start_no_twin(crew, machine):
@@ -150,12 +159,12 @@ def test_an_agent_works_the_board_as_itself_through_qd_and_mcp(crew):
 
 
 def test_a_run_never_falls_back_to_the_owners_identity(crew, machine):
-    saved = machine.root / "environment.json"
+    saved = crew.shared_folder() / "environment.json"
     dump = f"""python3 -c 'import json, os; json.dump(dict(os.environ), open("{saved}", "w"))'"""
     bare = f"env -u QD_TOKEN -u QD_URL -u QD_ISSUE QD_HOME={machine.env['QD_HOME']} qd issue comment PRO-1 hi"
     crew.wait(crew.assign(f"[[sh {dump}]] [[sh {bare}]]"))
 
-    assert "only with that run's QD_TOKEN" in crew.events("PRO-1")[4]["output"]
+    assert "only with that run's QD_TOKEN" in crew.outputs("PRO-1")[1]
     leftover = crew.run("issue", "comment", "PRO-1", "still here", env=json.loads(saved.read_text()))
     assert (leftover.returncode, "its run has ended" in leftover.stderr) == (1, True)
     assert [comment["author"] for comment in crew.show("PRO-1")["comments"]] == ["bot"]
@@ -169,16 +178,17 @@ def test_an_agent_gets_its_own_variables_and_commits_as_itself(crew):
 
 
 def test_cancel_ends_the_whole_tree_and_keeps_the_work(crew, machine):
-    ticks = machine.root / "ticks"
-    stubborn = (
-        f"setsid sh -c 'trap \"\" TERM; while :; do echo . >> {ticks}; sleep 0.01; done' >/dev/null 2>&1 &"
-    )
+    ticks = crew.shared_folder() / "ticks"
+    loop = f'trap "" TERM; while :; do echo . >> {ticks}; sleep 0.01; done'
+    stubborn = f"env -i PATH=$PATH setsid sh -c '{loop}' >/dev/null 2>&1 &"
     key = crew.assign(f"[[sh echo half > draft.txt; {stubborn}]] [[hang]]")
     eventually(ticks.exists)
 
     issue = crew.json("issue", "cancel", key)
     assert (states(issue), issue["status"]) == (["cancelled"], "todo")
-    assert not [process for process in machine.processes() if "QD_ISSUE" in process.environ()]
+    written = ticks.read_text()
+    time.sleep(0.1)
+    assert (ticks.read_text(), crew.agent_processes()) == (written, [])
     assert crew.git("show", "qd/PRO-1:draft.txt") == "half"
     assert crew.follow_up(key, "[[recall]]")["comments"][-1]["body"] == "Prompts in this session: 2"
 
@@ -237,7 +247,7 @@ def test_a_repository_that_is_gone_fails_the_run_in_a_sentence(crew, machine):
 
 def test_setup_runs_once_and_its_failure_is_explained(crew, machine):
     (crew.folder / ".gitignore").write_text("deps/\n")
-    counter = machine.root / "setups"
+    counter = crew.shared_folder() / "setups"
     crew.qd("project", "edit", "PRO", "--setup", "echo no such package; exit 7")
     issue = crew.wait(crew.assign("[[sh cat deps/library]]"))
     assert issue["runs"][0]["failure"] == "setup"
@@ -288,7 +298,7 @@ def test_runs_on_one_repository_go_in_parallel(crew, machine):
 def test_a_burst_reaches_a_follower_whole_and_in_order(crew):
     key = crew.assign("[[burst 50000]]")
     lines = crew.qd("run", "log", key, "--follow").splitlines()
-    assert lines == [*(f"line {number}" for number in range(50_000)), "Succeeded."]
+    assert lines[1:] == [*(f"line {number}" for number in range(50_000)), "Succeeded."]
 
 
 def test_the_diff_is_a_patch_that_applies_byte_for_byte(crew):

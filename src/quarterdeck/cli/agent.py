@@ -1,14 +1,33 @@
 """qd agent"""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from quarterdeck.cli.arguments import given, member_names
+from quarterdeck.cli.arguments import given, member_names, read_text
+from quarterdeck.cli.grants import edited_grants, grant_options, revoke_option
 from quarterdeck.cli.output import Json, json_option, print_json, report, table
 from quarterdeck.client.hub import Hub
+from quarterdeck.model.errors import Invalid, NotFound
+
+LABELS = {
+    "provider": "Provider",
+    "model": "Model",
+    "effort": "Reasoning",
+    "command": "Command",
+    "arguments": "Arguments",
+    "mode": "Mode",
+    "payer": "Payer",
+    "env_names": "Variables",
+    "server_names": "MCP servers",
+    "may_read": "May read",
+    "may_write": "May write",
+    "passed_env": "Passed variables",
+    "instructions": "Instructions",
+}
 
 
 def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -27,27 +46,64 @@ def _anchored(context: click.Context, parameter: click.Parameter, command: str |
     return command
 
 
+def _words(context: click.Context, parameter: click.Parameter, line: str | None) -> list[str] | None:
+    import shlex
+
+    try:
+        return None if line is None else shlex.split(line)
+    except ValueError as error:
+        raise click.BadParameter(f"{str(error).lower()}.") from None
+
+
+def _servers(context: click.Context, parameter: click.Parameter, file: str | None) -> Json:
+    try:
+        found = json.loads(read_text(file)) if file else {}
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"{file} is not JSON: {error}.") from None
+    servers = found.get("mcpServers", found) if isinstance(found, dict) else None
+    if not isinstance(servers, dict):
+        raise Invalid(f'{file} must hold an object such as {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
+    return servers
+
+
 def settings_options(command: Callable[..., None]) -> Callable[..., None]:
+    option = click.option
     options = (
-        click.option("--model", help="Default: the CLI's own choice."),
-        click.option(
+        option("--model", help="Default: the CLI's own choice. `qd providers ID` lists them."),
+        option("--effort", metavar="LEVEL", help="The reasoning level, as the CLI names it."),
+        option(
             "--command",
             callback=_anchored,
             help="Starts the agent, in place of the provider's program. Runs without a shell.",
         ),
-        click.option("--instructions", help="Given to the agent with every issue."),
-        click.option(
-            "--env",
-            multiple=True,
-            metavar="NAME=VALUE",
-            callback=_variables,
-            help="A variable for the agent.",
+        option("--args", "arguments", callback=_words, help="More arguments for the CLI, in one string."),
+        option("--instructions", help="Given to the agent with every issue."),
+        option("--env", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Stored encrypted."),
+        option(
+            "--mcp", "servers", metavar="FILE", callback=_servers, help="Add the servers of an .mcp.json."
         ),
+        option(
+            "--mode",
+            type=click.Choice(["auto", "ask", "read-only", "unconfined"], False),
+            help="Default: auto, which approves tools inside the sandbox, and asks where there is none.",
+        ),
+        option(
+            "--payer",
+            type=click.Choice(["subscription", "api-key"], False),
+            help="Which pays where the CLI has both. Default: the subscription.",
+        ),
+        *grant_options("it"),
         json_option,
     )
-    for option in reversed(options):
-        command = option(command)
+    for add_option in reversed(options):
+        command = add_option(command)
     return command
+
+
+def _fields(settings: Json) -> Json:
+    whole = {name: settings.pop(name) for name in ("instructions", "arguments", "env", "servers")}
+    spelt = {name: value.replace("-", "_") for name in ("mode", "payer") if (value := settings[name])}
+    return given(**settings) | spelt | {name: value for name, value in whole.items() if value is not None}
 
 
 @click.group()
@@ -61,9 +117,9 @@ def agent() -> None:
     "--provider", required=True, metavar="ID", help="One of `qd providers`; `acp` is any ACP agent."
 )
 @settings_options
-def add(name: str, as_json: bool, instructions: str | None, env: Json, **settings: Any) -> None:
+def add(name: str, as_json: bool, **settings: Any) -> None:
     """Add an agent."""
-    added = Hub().call("add_agent", name=name, instructions=instructions or "", env=env, **given(**settings))
+    added = Hub().call("add_agent", name=name, **_fields(settings))
     report(as_json, added, f"Added {added['name']}. Give it work with `qd do TEXT --agent {added['name']}`.")
 
 
@@ -71,13 +127,23 @@ def add(name: str, as_json: bool, instructions: str | None, env: Json, **setting
 @click.argument("name", shell_complete=member_names)
 @click.option("--provider", metavar="ID")
 @click.option("--unset-env", multiple=True, metavar="NAME", help="Remove a variable.")
+@click.option("--remove-mcp", multiple=True, metavar="NAME", help="Remove an MCP server.")
+@revoke_option
 @settings_options
 def edit(
-    name: str, as_json: bool, instructions: str | None, env: Json, unset_env: tuple[str, ...], **settings: Any
+    name: str,
+    as_json: bool,
+    unset_env: tuple[str, ...],
+    remove_mcp: tuple[str, ...],
+    revoke: tuple[str, ...],
+    **settings: Any,
 ) -> None:
-    """Change an agent. An empty value clears a setting."""
-    fields = given(**settings) | ({} if instructions is None else {"instructions": instructions})
-    changed = Hub().call("update_agent", name=name, env=dict.fromkeys(unset_env) | env, **fields)
+    """Change an agent, from its next run. An empty value clears a setting; grants add to those it has."""
+    hub, fields = Hub(), _fields(settings)
+    fields["env"] |= dict.fromkeys(unset_env)
+    fields["servers"] |= dict.fromkeys(remove_mcp)
+    fields |= edited_grants(_agent_named(hub, name), fields, revoke)
+    changed = hub.call("update_agent", name=name, **fields)
     report(as_json, changed, f"Changed {changed['name']}.")
 
 
@@ -90,6 +156,20 @@ def remove(name: str, as_json: bool) -> None:
     report(as_json, removed, f"Removed {removed['name']}. Its comments and branches stay.")
 
 
+@agent.command()
+@click.argument("name", shell_complete=member_names)
+@json_option
+def show(name: str, as_json: bool) -> None:
+    """Show an agent's settings and grants."""
+    found = _agent_named(Hub(), name)
+    if as_json:
+        print_json(found)
+        return
+    shown = {label: found[field] for field, label in LABELS.items() if found[field]}
+    rows = ((label, value if isinstance(value, str) else ", ".join(value)) for label, value in shown.items())
+    table(("Agent", found["name"]), rows)
+
+
 @agent.command("list")
 @json_option
 def list_(as_json: bool) -> None:
@@ -98,10 +178,17 @@ def list_(as_json: bool) -> None:
     if as_json:
         print_json(agents)
         return
-    rows = ((a["name"], a["provider"], a["model"], ", ".join(a["env_names"]), a["command"]) for a in agents)
+    rows = ((a["name"], a["provider"], a["model"], a["mode"].replace("_", "-"), a["command"]) for a in agents)
     empty = "No agents yet; `qd providers` says which CLIs to install."
-    table(("Name", "Provider", "Model", "Variables", "Command"), rows, empty=empty, wide="Command")
+    table(("Name", "Provider", "Model", "Mode", "Command"), rows, empty=empty, wide="Command")
 
 
 def agents_of(hub: Hub) -> list[Json]:
     return [member for member in hub.call("list_members") if member["kind"] == "agent"]
+
+
+def _agent_named(hub: Hub, name: str) -> Json:
+    for found in agents_of(hub):
+        if found["name"].casefold() == name.removeprefix("@").casefold():
+            return found
+    raise NotFound(f"There is no agent named {name!r}; `qd agent list` shows them.")

@@ -9,7 +9,7 @@ import click
 from quarterdeck.cli.agent import agents_of
 from quarterdeck.cli.arguments import member_names, read_text
 from quarterdeck.cli.follow import ACTIVE, Transcript, events_of, wait_until_idle
-from quarterdeck.cli.issue_view import print_branch
+from quarterdeck.cli.issue_view import print_branch, print_wait
 from quarterdeck.cli.output import Json, json_option, print_json, say, usage_text
 from quarterdeck.cli.project import ensure_project_here, inspect, mention_proposals
 from quarterdeck.cli.up import how_to_get_an_agent
@@ -124,9 +124,15 @@ def _follow(hub: Hub, key: str) -> Json:
         if not unread:
             transcript.end()
             return issue
+        _say_why_it_waits(hub, unread[0])
         for page in events_of(hub, unread[0], follow=True, after=seen.setdefault(unread[0], 0)):
             transcript.show(page)
             seen[unread[0]] = page[-1]["seq"] if page else seen[unread[0]]
+
+
+def _say_why_it_waits(hub: Hub, run: str) -> None:
+    if not hub.call("read_events", run=run, wait=2)["events"]:
+        print_wait(hub.call("show_run", id=run), err=True)
 
 
 def _sum_up(issue: Json) -> None:
@@ -134,11 +140,13 @@ def _sum_up(issue: Json) -> None:
     for comment in issue["comments"]:
         if comment["kind"] == "notice" and not (last["message"] and last["message"] in comment["body"]):
             say(comment["body"], err=True, fg="yellow")
-    if usage := usage_text(last["usage"]):
+    if usage := usage_text(last["usage"], last["payer"]):
         say(f"Used {usage}.", err=True, dim=True)
     print_branch(issue, err=True)
-    if last["state"] == "waiting":
+    if last["question"]:
         say(f"Answer with `qd issue comment {key} TEXT`.", err=True)
+    elif last["state"] == "waiting":
+        print_wait(last, err=True)
     elif last["state"] == "failed":
         say(f"Try again with `qd issue assign {key} {last['agent']}`.", err=True)
     elif issue["branch"]:

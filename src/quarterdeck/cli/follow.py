@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 
-from quarterdeck.cli.output import STYLES, Json, printable, say
+from quarterdeck.cli.output import PAYERS, STYLES, Json, printable, say
 from quarterdeck.client.hub import Hub
 
 ACTIVE = ("queued", "running")
 WAIT_SECONDS = 30
-_ENDINGS = {"queued": "Queued again.", "waiting": "Waiting for an answer."}
+_ENDINGS = {"queued": "Queued again."}
 
 
 def events_of(hub: Hub, run: str, *, follow: bool, after: int = 0) -> Iterator[list[Json]]:
@@ -55,6 +55,17 @@ class Transcript:
                     lines = event["output"].strip().splitlines()
                     shown = "\n".join(lines if self._full else lines[-5:]) or "(no output)"
                     self._line(_indented(shown, "  │ "), fg="red" if event["failed"] else None, dim=True)
+                case "started":
+                    confined = f"In a {event['sandbox']} sandbox" if event["sandbox"] else "With no sandbox"
+                    paid = f", paid by {PAYERS[event['payer']]}" if event["payer"] else ""
+                    self._line(f"· {confined}{paid}.", dim=True)
+                case "permission":
+                    self._line(f"? May it use {event['tool']}: {event['summary']}", fg="yellow")
+                    self._line("  `qd run allow` or `qd run deny` answers.", dim=True)
+                case "verdict" if event["by"]:
+                    self._line(
+                        f"· {event['by']} {'allowed' if event['allowed'] else 'refused'} that.", dim=True
+                    )
                 case "question":
                     self._line(f"? {event['text']}", fg="yellow")
                 case "note":

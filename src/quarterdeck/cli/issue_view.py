@@ -30,6 +30,21 @@ def print_issue(issue: Json) -> None:
     if issue["runs"]:
         say()
         print_runs(issue["runs"])
+    for run in issue["runs"]:
+        if run["state"] != "waiting" or run["due_at"] or run["requests"] or not issue["blocked_reason"]:
+            print_wait(run)
+
+
+def print_wait(run: Json, *, err: bool = False) -> None:
+    """What a run waits for, if anything."""
+    requests = [request for request in run["requests"] if request["allowed"] is None]
+    for request in requests:
+        say(f"{run['agent']} asks to use {request['tool']}: {request['summary']}", err=err, fg="yellow")
+    if requests:
+        say(f"Answer with `qd run allow {run['issue']}` or `qd run deny {run['issue']}`.", err=err)
+    elif run["reason"]:
+        when = f" Next: {local_time(run['due_at'])}." if run["due_at"] else ""
+        say(run["reason"] + when, err=err, fg="yellow")
 
 
 def print_branch(issue: Json, *, err: bool = False) -> None:
@@ -54,7 +69,7 @@ def print_runs(runs: list[Json]) -> None:
             run["agent"],
             styled(run["state"]),
             local_time(run["created_at"]),
-            usage_text(run["usage"]),
+            usage_text(run["usage"], run["payer"]),
         )
         for run in runs
     )

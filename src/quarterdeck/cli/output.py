@@ -20,6 +20,8 @@ STYLES = {
     **dict.fromkeys(("backlog", "cancelled"), "bright_black"),
 }
 
+PAYERS = {"subscription": "the subscription", "api_key": "the API key"}
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
 
@@ -87,13 +89,16 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def usage_text(usage: Json) -> str:
+def usage_text(usage: Json, payer: str | None = None) -> str:
     tokens = [
         usage[name] for name in ("input_tokens", "cached_tokens", "output_tokens") if usage[name] is not None
     ]
     parts = [count(sum(tokens), "token")] if tokens else []
     if (ticks := usage["cost_ticks"]) is not None:
-        parts.append(f"${ticks / 1e10:,.{2 if ticks >= 1e8 else 4}f}")
+        cost = f"{'about ' if usage['estimated_ticks'] else ''}${ticks / 1e10:,.{2 if ticks >= 1e8 else 4}f}"
+        parts.append(f"{cost}, not billed" if payer == "subscription" else cost)
+    elif tokens:
+        parts.append("cost unknown")
     return ", ".join(parts)
 
 

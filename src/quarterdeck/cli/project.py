@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from quarterdeck.cli.arguments import given, project_here, project_keys
+from quarterdeck.cli.grants import edited_grants, grant_options, revoke_option
 from quarterdeck.cli.output import Json, json_option, print_json, report, say, table
 from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import Invalid
@@ -24,6 +25,7 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--copy", metavar="PATTERN", multiple=True, help="Ignored files that agents get, such as .env."
         ),
+        *grant_options("setup"),
         json_option,
     )
     for option in reversed(options):
@@ -50,11 +52,16 @@ def add(location: str, as_json: bool, copy: tuple[str, ...], **settings: Any) ->
 @project.command()
 @key_argument
 @click.option("--path", type=click.Path(readable=False), help="Where the repository has moved to.")
+@revoke_option
 @settings_options
-def edit(key: str, path: str | None, as_json: bool, copy: tuple[str, ...], **settings: Any) -> None:
+def edit(
+    key: str, path: str | None, as_json: bool, copy: tuple[str, ...], revoke: tuple[str, ...], **settings: Any
+) -> None:
     """Change a project. An empty value clears a setting."""
     moved = {"location": inspect(path)["location"]} if path else {}
-    changed = Hub().call("update_project", key=key, **given(**settings), **_copied(copy), **moved)
+    hub, fields = Hub(), given(**settings)
+    fields |= edited_grants(hub.call("show_project", key=key), fields, revoke)
+    changed = hub.call("update_project", key=key, **fields, **_copied(copy), **moved)
     report(as_json, changed, f"Changed {changed['key']}.")
 
 

@@ -3,7 +3,7 @@
 import click
 
 from quarterdeck.cli.output import json_option, report, say
-from quarterdeck.client.home import card_of, data_folder, find_hub, home, private_folder
+from quarterdeck.client.home import card_of, data_folder, find_hub, home, own_data, private_folder
 from quarterdeck.model.errors import Conflict
 
 DEFAULT_PORT = 7420
@@ -105,8 +105,8 @@ def runner(name: str | None, slots: int, supervised: bool, demo: bool) -> None:
             from quarterdeck.demo.board import CATALOG as catalog
         else:
             catalog = load_catalog(home() / "providers.toml")
-        workshop = Workshop(data_folder(demo=demo) / "runner", catalog)
-        write_card(card, name=runner_name)
+        workshop = Workshop(data_folder(demo=demo) / "runner", catalog, own_data())
+        write_card(card, name=runner_name, demo=demo)
         if not supervised:
             say(f"The runner {runner_name} takes runs as soon as its hub answers.", err=True)
         await Daemon(workshop, runner_name, slots, lambda: find_hub("runner"), stop).serve()

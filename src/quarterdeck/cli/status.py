@@ -27,6 +27,10 @@ def status(as_json: bool) -> None:
         installed = ", ".join(provider["id"] for provider in runner["providers"] if provider["installed"])
         process = f", process {runner['pid']}" if "pid" in runner else ""
         state = f"online{process}, {count(runner['slots'], 'slot')}" if runner["online"] else "offline"
+        if runner["online"] and (room := runner["room"]):
+            state += f" ({room['agents']} usable, for lack of {room['lacks']})"
+        if runner["online"]:
+            state += f", {runner['sandbox'] or 'no'} sandbox"
         say(f"Runner  {runner['name']}: {state}; CLIs: {installed or 'none'}")
     if not any(runner["online"] for runner in runners):
         say("No runner is online, so runs wait. Start one with `qd runner`.", fg="yellow")

@@ -12,6 +12,9 @@ from typing import Any, Literal, NamedTuple
 from quarterdeck.model.errors import Invalid, SignedOut, Unreachable
 from quarterdeck.process.liveness import is_alive
 
+# Not the system's folder for application data: on macOS that has a space, which breaks many builds.
+DEFAULT_HOME = "~/.quarterdeck"
+
 
 class Address(NamedTuple):
     url: str
@@ -19,8 +22,7 @@ class Address(NamedTuple):
 
 
 def home() -> Path:
-    # Not the system's folder for application data: on macOS that has a space, which breaks many builds.
-    return Path(os.environ.get("QD_HOME") or "~/.quarterdeck").expanduser().absolute()
+    return Path(os.environ.get("QD_HOME") or DEFAULT_HOME).expanduser().absolute()
 
 
 def private_folder(name: str) -> Path:
@@ -39,6 +41,12 @@ def private_folder(name: str) -> Path:
 
 def data_folder(*, demo: bool) -> Path:
     return private_folder("demo" if demo else "data")
+
+
+def own_data() -> list[Path]:
+    """What no agent may read, also of a Quarterdeck in the usual place when this one is elsewhere."""
+    parts = ("data", "demo", "live", "providers.toml")
+    return [folder / part for folder in {home(), Path(DEFAULT_HOME).expanduser()} for part in parts]
 
 
 def card_of(name: str) -> Path:

@@ -20,7 +20,17 @@ class Record(Struct, frozen=True, kw_only=True):
     created_at: Timestamp
 
 
-class Member(Record, frozen=True, kw_only=True):
+class Confined(Record, frozen=True, kw_only=True):
+    """What an agent, or a project's commands, get beyond what the sandbox gives."""
+
+    may_read: tuple[str, ...] = ()
+    may_write: tuple[str, ...] = ()
+    """Paths on the runner's machine."""
+    passed_env: tuple[str, ...] = ()
+    """Names of variables in the runner's environment."""
+
+
+class Member(Confined, frozen=True, kw_only=True):
     """A person or an agent. The fields after `archived` are for agents."""
 
     name: str
@@ -38,11 +48,6 @@ class Member(Record, frozen=True, kw_only=True):
     """`auto` approves tools inside the sandbox, and asks a person where there is none."""
     payer: Payer | None = None
     """Which pays where the CLI has both. By default the subscription."""
-    may_read: tuple[str, ...] = ()
-    may_write: tuple[str, ...] = ()
-    """Paths on the runner's machine, beyond what the sandbox gives every agent."""
-    passed_env: tuple[str, ...] = ()
-    """Names of variables that it gets from the runner's environment."""
     env_names: tuple[str, ...] = ()
     server_names: tuple[str, ...] = ()
     """Of its own variables and MCP servers. These may hold secrets, so only the runner gets the rest."""
@@ -68,7 +73,7 @@ class Secrets(Struct, frozen=True):
     servers: dict[str, ToolServer] = {}
 
 
-class Project(Record, frozen=True, kw_only=True):
+class Project(Confined, frozen=True, kw_only=True):
     key: str
     name: str
     location: str

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 
 from quarterdeck.model.link import Start
-from quarterdeck.model.records import Comment, Issue
+from quarterdeck.model.records import Comment, Issue, Request
 
 THREAD_CHARACTERS = 250_000
 
@@ -25,6 +25,18 @@ How this works:
   - file separate work as a sub-issue: `create_issue`, or `qd issue create TITLE --body TEXT`
 - Writing @name of another agent starts a run of theirs, so do that only to hand them work."""
 
+MODE_RULES = {
+    "auto": """
+- You may be in a sandbox, with a HOME of your own and $TMPDIR in place of /tmp. If it denies you something
+  that you need, ask a person to grant it; do not work around it.""",
+    "read_only": "\n- You may only read. Change no file; your last message is your result.",
+}
+SESSION_LOST = (
+    "You worked on this issue before, in a session that {} be resumed. Its reasoning and tool results are "
+    "lost to you. The files that it wrote are in the checkout, and what it reported is in the thread below. "
+    "Look at those before you redo anything."
+)
+
 
 def issue_digest(issue: Issue) -> str:
     return hashlib.sha256(f"{issue.title}\n{issue.body}".encode()).hexdigest()[:16]
@@ -35,6 +47,7 @@ def first_prompt(start: Start, thread: Iterable[Comment], situation: list[str]) 
     sections = [RULES.format(agent=start.agent.name, key=start.issue.key, project=start.project.name)]
     if start.project.check:
         sections[0] += f"\n- The project's check is `{start.project.check}`. Run it before you finish."
+    sections[0] += MODE_RULES.get(start.agent.mode, "")
     if start.agent.instructions:
         sections.append(f"# Your standing instructions\n\n{start.agent.instructions}")
     if start.issue.branch:
@@ -52,11 +65,22 @@ def next_prompt(
     sections = _situation(situation)
     if issue_changed:
         sections += ["The issue was edited. It now reads:", _issue(start.issue)]
-    if comments := _comments(comment for comment in unheard if comment.author != start.agent.name):
-        sections.append(f"# New on {start.issue.key}\n\n{comments}")
-    else:
-        sections.append(f"Go on with {start.issue.key} from where you left off, or say so if it is complete.")
-    return "\n\n".join(sections)
+    go_on = f"Go on with {start.issue.key} from where you left off, or say so if it is complete."
+    return "\n\n".join([*sections, news(start, unheard) or go_on])
+
+
+def news(start: Start, unheard: Iterable[Comment]) -> str:
+    comments = _comments(comment for comment in unheard if comment.author != start.agent.name)
+    return comments and f"# New on {start.issue.key}\n\n{comments}"
+
+
+def verdicts(requests: Iterable[Request]) -> list[str]:
+    return [
+        f"{request.by} has {'allowed' if request.allowed else 'refused'} what you asked for before you were "
+        f"stopped ({request.tool}: {request.summary})."
+        + (" Make the same call again." if request.allowed else "")
+        for request in requests
+    ]
 
 
 def conflict_notice(paths: list[str]) -> str:
@@ -69,7 +93,7 @@ def conflict_notice(paths: list[str]) -> str:
 
 
 def _situation(remarks: list[str]) -> list[str]:
-    return ["# About your checkout", *remarks] if remarks else []
+    return ["# Before you start", *remarks] if remarks else []
 
 
 def _issue(issue: Issue) -> str:

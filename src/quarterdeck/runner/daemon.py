@@ -15,20 +15,25 @@ from quarterdeck.model.errors import Forbidden, SignedOut, Unreachable, for_stat
 from quarterdeck.model.link import (
     HEARTBEAT_SECONDS,
     REFUSED,
+    Answer,
     Claim,
     Drain,
     FromHub,
     Heartbeat,
     Hello,
+    Park,
     Projects,
     Settled,
     Start,
     Stop,
     Tell,
 )
+from quarterdeck.model.records import Room
+from quarterdeck.process.sandbox import sandbox_name
 from quarterdeck.process.tree import new_mark
 from quarterdeck.providers.catalog import statuses
 from quarterdeck.runner.attempt import Attempt, recover
+from quarterdeck.runner.room import room
 from quarterdeck.runner.spool import Progress, Spool
 from quarterdeck.runner.workshop import Workshop
 
@@ -119,9 +124,10 @@ class Daemon:
             close_timeout=1,
         ) as socket:
             providers = statuses(self._workshop.catalog)
-            await socket.send(
-                msgspec.json.encode(Hello(self._name, self._slots, providers, tuple(self._spools)))
+            hello = Hello(
+                self._name, self._slots, providers, tuple(self._spools), self._room(), sandbox_name()
             )
+            await socket.send(msgspec.json.encode(hello))
             self._socket = socket
             try:
                 async with asyncio.TaskGroup() as senders:
@@ -142,7 +148,11 @@ class Daemon:
             case Start():
                 return self._start(message, hub)
             case Tell() if message.claim in self._attempts:
-                self._attempts[message.claim].conversation.tell(message)
+                self._attempts[message.claim].job.conversation.tell(message)
+            case Answer() if message.claim in self._attempts:
+                self._attempts[message.claim].job.requests.answer(message.request)
+            case Park() if message.claim in self._attempts:
+                self._attempts[message.claim].park()
             case Stop() if message.claim in self._attempts:
                 self._attempts[message.claim].stop()
             case Settled() if message.claim in self._spools:
@@ -173,10 +183,18 @@ class Daemon:
             self._fault = error
             self._stop.set()
 
+    def _room(self) -> Room | None:
+        at_work = sum(not spool.is_finished for spool in self._spools.values())
+        return room(self._slots, at_work, self._workshop.reserve)
+
     async def _send_heartbeats(self, socket: ClientConnection) -> None:
+        spent = self._workshop.reserve.spent
         while True:
-            await asyncio.sleep(HEARTBEAT_SECONDS)
-            await socket.send(msgspec.json.encode(Heartbeat(statuses(self._workshop.catalog))))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(HEARTBEAT_SECONDS):
+                    await spent.wait()  # the hub must hear of that before it sends the next run
+            spent.clear()
+            await socket.send(msgspec.json.encode(Heartbeat(statuses(self._workshop.catalog), self._room())))
 
 
 async def _send_spool(socket: ClientConnection, spool: Spool) -> None:

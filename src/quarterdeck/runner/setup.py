@@ -1,22 +1,28 @@
 """Runs a project's setup command, shown in the transcript like a tool call."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
+from quarterdeck.confine.quarters import Quarters
 from quarterdeck.model.events import Event, ToolResult, ToolUse
 from quarterdeck.process.tree import ProcessTree
 
-TIMEOUT_SECONDS = 30 * 60
 OUTPUT_BYTES = 32 << 10
 
 
 async def run_setup(
-    command: str, cwd: Path, env: Mapping[str, str], mark: str, emit: Callable[[Event], None]
+    command: str, cwd: Path, quarters: Quarters, mark: str, emit: Callable[[Event], None]
 ) -> str | None:
     """Gives what went wrong, if anything did."""
     emit(ToolUse("setup", "Setup", command.splitlines()[0], command))
-    tree = await ProcessTree.start(["/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd=cwd, env=env, mark=mark)
+    tree = await ProcessTree.start(
+        ["/bin/sh", "-c", f"exec 2>&1\n{command}"],
+        cwd=cwd,
+        env=quarters.env,
+        mark=mark,
+        policy=quarters.policy,
+    )
     tree.close_input()
     tail = b""
 
@@ -25,17 +31,18 @@ async def run_setup(
         async for line in tree.lines():
             tail = (tail + line[-OUTPUT_BYTES:] + b"\n")[-OUTPUT_BYTES:]
 
+    code = None
     reading = asyncio.create_task(keep_tail())
     try:
-        code = await asyncio.wait_for(tree.wait(), TIMEOUT_SECONDS)
-        problem = f"exited with code {code}" if code else None
-    except TimeoutError:
-        problem = f"took over {TIMEOUT_SECONDS // 60} minutes"
+        code = await tree.wait()
     finally:
         await tree.stop()
         await asyncio.wait([reading], timeout=1)
         reading.cancel()
-    output = tail.decode(errors="replace").replace("\0", "")
-    emit(ToolResult("setup", output, failed=bool(problem)))
+        output = tail.decode(errors="replace").replace("\0", "")
+        emit(ToolResult("setup", output, failed=code != 0))
     last_line = output.strip().rpartition("\n")[2][-300:]
-    return problem and f"The setup command `{command}` {problem}" + (f" ({last_line})" if last_line else "")
+    problem = f"The setup command `{command}` exited with code {code}" + (
+        f" ({last_line})" if last_line else ""
+    )
+    return problem if code else None

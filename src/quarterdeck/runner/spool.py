@@ -2,7 +2,9 @@
 hub that is down nor an agent that floods can make the runner grow."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO, FileIO
 from pathlib import Path
 
 import msgspec
@@ -13,6 +15,7 @@ from quarterdeck.model.link import Claim, Finish, Report, Resume
 from quarterdeck.model.time import now
 from quarterdeck.process.files import remove, write_private
 from quarterdeck.process.tree import end_marked
+from quarterdeck.runner.room import is_disk_full
 
 BATCH_BYTES = 256 << 10
 PIECE_CHARACTERS = 64 << 10
@@ -28,16 +31,26 @@ class Progress(Struct):
     mark: str
     resume: Resume | None = None
     answers: list[str] = msgspec.field(default_factory=list)
+    ending: Finish | None = None
+    """How the conversation ended, once only the delivery is left."""
 
 
 class Spool:
     def __init__(self, folder: Path, progress: Progress, last_event: int = 0) -> None:
         self.progress = progress
+        self.disk_full = asyncio.Event()
         self._folder = folder
         self._seq = last_event
         self._grown = asyncio.Event()
-        folder.mkdir(parents=True, exist_ok=True)
-        self._events = (folder / "events.jsonl").open("ab")
+        self._events: FileIO | None = None
+        # What a full disk would not take. It stays short, as the attempt ends then.
+        self._overflow: list[bytes] = []
+        self._finish: bytes | None = None
+        with self._unless_full():
+            folder.mkdir(parents=True, exist_ok=True)
+            self._events = FileIO(folder / "events.jsonl", "a")
+        with suppress(FileNotFoundError):
+            self._finish = (folder / "finish.json").read_bytes()
 
     @classmethod
     def create(cls, root: Path, progress: Progress, last_event: int) -> "Spool":
@@ -51,10 +64,10 @@ class Spool:
 
     @property
     def is_finished(self) -> bool:
-        return (self._folder / "finish.json").exists()
+        return self._finish is not None
 
     def save_progress(self) -> None:
-        write_private(self._folder / "progress.json", msgspec.json.encode(self.progress))
+        self._save("progress.json", msgspec.json.encode(self.progress))
 
     def add(self, event: Event) -> None:
         if isinstance(event, Text | Thinking) and len(event.text) > PIECE_CHARACTERS:
@@ -63,33 +76,56 @@ class Spool:
             return
         self._seq += 1
         event.seq, event.at = self._seq, now()
-        self._events.write(msgspec.json.encode(event) + b"\n")
-        self._events.flush()
+        rest = line = msgspec.json.encode(event) + b"\n"
+        with self._unless_full():
+            while rest and self._events and not self._overflow:
+                rest = rest[self._events.write(rest) :]
+        if rest:
+            self._overflow.append(line)
         self._grown.set()
 
     def finish(self, finish: Finish) -> None:
-        write_private(self._folder / "finish.json", msgspec.json.encode(finish))
+        self._finish = msgspec.json.encode(finish)
+        self._save("finish.json", self._finish)
         self._grown.set()
 
     async def messages(self) -> AsyncIterator[bytes]:
         """Everything from the start, as it comes, ending with the finish."""
-        with (self._folder / "events.jsonl").open("rb") as file:
+        with (self._folder / "events.jsonl").open("rb") if self._events else BytesIO() as file:
             while True:
                 self._grown.clear()
                 if lines := file.readlines(BATCH_BYTES):
-                    whole = [
-                        msgspec.Raw(line) for line in lines if line.endswith(b"\n")
-                    ]  # a crash can cut the last
-                    yield msgspec.json.encode(Report(self.progress.claim, whole))  # type: ignore[arg-type]
+                    yield self._report(lines)
                     await asyncio.sleep(0)
-                elif self.is_finished:
+                elif self._finish:
                     break
                 else:
                     await self._grown.wait()
-        yield (self._folder / "finish.json").read_bytes()
+        for line in self._overflow:
+            yield self._report([line])
+        yield self._finish
+
+    def _report(self, lines: list[bytes]) -> bytes:
+        whole = [msgspec.Raw(line) for line in lines if line.endswith(b"\n")]  # a crash can cut the last
+        return msgspec.json.encode(Report(self.progress.claim, whole))  # type: ignore[arg-type]
+
+    def _save(self, name: str, data: bytes) -> None:
+        if self._events:
+            with self._unless_full():
+                write_private(self._folder / name, data)
+
+    @contextmanager
+    def _unless_full(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            self.disk_full.set()
 
     def close(self) -> None:
-        self._events.close()
+        if self._events:
+            self._events.close()
 
     def discard(self) -> None:
         self.close()

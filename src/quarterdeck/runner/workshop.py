@@ -1,24 +1,29 @@
-"""What a runner's attempts share: its providers, its pools of checkouts, and a turn for each issue."""
+"""What a runner's attempts share: its providers, its pools of checkouts, homes, and a turn for each issue."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from quarterdeck.confine.tenant import Tenant
 from quarterdeck.git.checkout import Checkout, Result
 from quarterdeck.git.pool import Pool
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.model.records import Issue, Project
+from quarterdeck.model.link import Start
+from quarterdeck.model.records import Issue, Member, Project
 from quarterdeck.providers.catalog import Provider
 from quarterdeck.providers.session import ProviderError
-from quarterdeck.runner.environment import inherited, install_qd
+from quarterdeck.runner.room import Reserve, is_disk_full
 
 
 class Workshop:
-    def __init__(self, folder: Path, catalog: Mapping[str, Provider]) -> None:
+    def __init__(self, folder: Path, catalog: Mapping[str, Provider], own_data: Sequence[Path]) -> None:
         self.folder = folder
         self.catalog = catalog
-        self.env = inherited(install_qd(folder / "bin"))
+        self._own_data = own_data
+        folder.mkdir(exist_ok=True)
+        self.reserve = Reserve(folder / "reserve")
         self._pools: dict[str, Pool] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -41,6 +46,37 @@ class Workshop:
     def issue_folder(self, issue: Issue) -> Path:
         return self.folder / "issues" / f"{issue.key}-{issue.id[-4:]}"
 
+    def setup_tenant(self, start: Start, checkout: Checkout) -> Tenant:
+        """What setup installs serves all of the project's agents, so it has a home of the project's."""
+        return Tenant(
+            home=self._home(start.project),
+            checkout=checkout.top,
+            catalog=self.catalog.values(),
+            own_data=self._own_data,
+            readable=[*checkout.borrowed, *start.project.may_read],
+            writable=start.project.may_write,
+            passed_env=start.project.passed_env,
+        )
+
+    def agent_tenant(self, start: Start, checkout: Checkout, provider: Provider) -> Tenant:
+        agent, setup = start.agent, self.setup_tenant(start, checkout)
+        return replace(
+            setup,
+            home=self._home(agent),
+            name=agent.name,
+            provider=provider,
+            readable=[*checkout.borrowed, setup.home, *agent.may_read],
+            writable=agent.may_write,
+            passed_env=agent.passed_env,
+            env=start.secrets.env,
+            payer=agent.payer,
+            read_only=agent.mode == "read_only",
+            sandboxed=agent.mode != "unconfined",
+        )
+
+    def _home(self, owner: Member | Project) -> Path:
+        return self.folder / "homes" / owner.id[-10:]
+
     async def deliver(self, pool: Pool, checkout: Checkout) -> Result:
         """Gives the checkout back either way. The pool keeps one whose work is not delivered."""
         try:
@@ -49,7 +85,7 @@ class Workshop:
             message = f"The work could not be put on its branch: {str(error).rstrip('.')}."
             if checkout.undelivered():
                 message += f" It is kept in {checkout.cwd}, and the issue's next run tries again."
-            raise ProviderError("delivery", message) from None
+            raise ProviderError("disk_full" if is_disk_full(error) else "delivery", message) from None
         finally:
             pool.give_back(checkout)
 

@@ -3,12 +3,12 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from quarterdeck.hub.accounts.confinement import MAX_ITEMS, Openings, check_openings, check_variable_names
 from quarterdeck.hub.accounts.members import can_be_name, member_named, members
 from quarterdeck.hub.accounts.secrets import keep_secrets, secrets_of
 from quarterdeck.hub.core.access import QUARTERDECK, Context, Grant
@@ -22,7 +22,6 @@ from quarterdeck.model.time import now
 
 T = TypeVar("T")
 
-MAX_ITEMS = 100
 MAX_SETTING = 50_000
 
 
@@ -42,7 +41,7 @@ def add_discovered_agents(context: Context, providers: Iterable[str]) -> None:
             members.add(context, agent)
 
 
-class Settings(Input, frozen=True, kw_only=True):
+class Settings(Openings, frozen=True, kw_only=True):
     name: Name
     model: Name | UnsetType | None = UNSET
     effort: Name | UnsetType | None = UNSET
@@ -51,9 +50,6 @@ class Settings(Input, frozen=True, kw_only=True):
     instructions: str | UnsetType = UNSET
     mode: Mode | UnsetType = UNSET
     payer: Payer | UnsetType | None = UNSET
-    may_read: tuple[str, ...] | UnsetType = UNSET
-    may_write: tuple[str, ...] | UnsetType = UNSET
-    passed_env: tuple[str, ...] | UnsetType = UNSET
     env: dict[str, str | None] = msgspec.field(default_factory=dict)
     servers: dict[str, ToolServer | None] = msgspec.field(default_factory=dict)
 
@@ -129,16 +125,11 @@ def _check(agent: Member) -> None:
         _check_command(agent.command)
     at_most(MAX_ITEMS, "arguments", agent.arguments)
     text("list of arguments", " ".join(agent.arguments), MAX_SETTING)
-    at_most(MAX_ITEMS, "granted paths", paths := agent.may_read + agent.may_write)
-    for path in paths:
-        one_line("path", path, 4096)
-        if not (PurePosixPath(path).is_absolute() or PureWindowsPath(path).is_absolute()):
-            raise Invalid(f"{path[:80]!r} is not a full path; start it with /.")
-    _check_names(agent.passed_env)
+    check_openings(agent)
 
 
 def _check_secrets(secrets: Secrets) -> None:
-    _check_names(tuple(secrets.env))
+    check_variable_names(secrets.env)
     for name, value in secrets.env.items():
         text(f"value of {name}", value, MAX_SETTING)
     at_most(MAX_ITEMS, "MCP servers", secrets.servers)
@@ -157,13 +148,6 @@ def _check_secrets(secrets: Secrets) -> None:
             *server.headers.values(),
         )
         text(f"MCP server {name}", " ".join(words), MAX_SETTING)
-
-
-def _check_names(names: tuple[str, ...]) -> None:
-    at_most(MAX_ITEMS, "variables", names)
-    for name in names:
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,199}", name):
-            raise Invalid(f"{name[:80]!r} is not the name of a variable; use letters, digits and _.")
 
 
 def _check_command(command: str) -> None:

@@ -7,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 from msgspec import UNSET, UnsetType
 
+from quarterdeck.hub.accounts.confinement import Openings, check_openings
 from quarterdeck.hub.board.tables import issues, projects
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.inputs import Input, Name, Nothing, at_most, choices, one_line, text
@@ -42,7 +43,7 @@ def list_projects(context: Context, args: Nothing) -> list[Project]:
     return projects.all(context)
 
 
-class ProjectSettings(Input, frozen=True, kw_only=True):
+class ProjectSettings(Openings, frozen=True, kw_only=True):
     name: str | UnsetType = UNSET
     setup: str | UnsetType | None = UNSET
     check: str | UnsetType | None = UNSET
@@ -122,6 +123,7 @@ def _configure(context: Context, project: Project, settings: dict[str, object]) 
         if re.search(r"^[/\\:]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)", one_line("file pattern", pattern, 500)):
             raise Invalid(f"{pattern!r} leads out of the project; list files relative to its folder.")
     _check_location(wanted.location)
+    check_openings(wanted)
     return projects.change(context, project, **{**settings, "name": one_line("name", wanted.name, 100)})
 
 

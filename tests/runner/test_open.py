@@ -1,0 +1,64 @@
+"""`qd run open` on a real terminal, with a shell standing in for a CLI's own interface."""
+
+import json
+import os
+import pty
+import shlex
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.rig.agents import SCRIPTED_COMMAND
+from tests.rig.crew import Crew, eventually, one_sentence, states
+
+
+@pytest.fixture
+def crew(machine):
+    home = Path(machine.env["QD_HOME"])
+    home.mkdir()
+    argv = json.dumps(["sh", "-c", f"exec {SCRIPTED_COMMAND}"])
+    interface = json.dumps(["-c", "echo {session} > session; exec sh"])
+    (home / "providers.toml").write_text(f'[bot]\nfamily = "acp"\nargv = {argv}\nopen_args = {interface}')
+    with Crew(machine, machine.repository()) as crew:
+        yield crew
+
+
+@contextmanager
+def opened(crew, key):
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    process = subprocess.Popen(["qd", "run", "open", key], env=crew.machine.env, **streams)
+    try:
+        eventually(lambda: list(crew.machine.home.glob("quarterdeck/data/runner/issues/*/session")))
+        yield process, lambda line: os.write(ours, f"{line}\n".encode())
+    finally:
+        process.kill()
+        process.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_a_person_takes_over_from_a_running_agent_and_hands_back(crew, machine):
+    key = crew.assign("[[sh echo agent > file]] [[hang]]")
+    eventually(lambda: crew.outputs(key))
+    with opened(crew, key) as (process, type_in):
+        assert "hand the session back" in crew.show(key)["runs"][0]["reason"]
+        type_in(f"echo person >> file; touch {shlex.quote(str(crew.folder))}/escaped; exit")
+        assert process.wait(30) == 0
+
+    assert states(crew.wait(key)) == ["succeeded", "succeeded"]
+    assert crew.git("show", "qd/PRO-1:file") == "agent\nperson"
+    assert {prompt["session"] for prompt in machine.prompts} == {crew.git("show", "qd/PRO-1:session")}
+    assert not (crew.folder / "escaped").exists()
+
+
+def test_the_session_comes_back_when_the_terminal_is_lost(crew):
+    key = crew.assign("Hello")
+    crew.wait(key)
+    assert "needs a terminal" in one_sentence(crew.run("run", "open", key))
+    with opened(crew, key) as (process, _):
+        process.kill()
+        issue = crew.wait(key)
+        assert (issue["branch"], issue["status"], crew.agent_processes()) == ("qd/PRO-1", "in_review", [])
