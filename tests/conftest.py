@@ -13,8 +13,17 @@ from tests.rig.model_server import ModelServer
 from tests.rig.postgres import running_postgres
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all-clis", action="store_true", help="Also run the agent CLIs of tests/rig/more_clis."
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all-clis"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("more_clis")])
+        items[:] = [item for item in items if not item.get_closest_marker("more_clis")]
     for item in items:
         if {"browser", "postgres"} & set(item.fixturenames):
             item.add_marker("slow")

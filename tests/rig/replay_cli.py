@@ -7,7 +7,8 @@ from pathlib import Path
 
 
 def is_request(message):
-    return ("method" in message and "id" in message) or message.get("type") in ("user", "control_request")
+    kinds = ("user", "control_request", "get_state", "get_available_models", "prompt", "steer")
+    return ("method" in message and "id" in message) or message.get("type") in kinds
 
 
 def main():

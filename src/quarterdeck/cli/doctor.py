@@ -1,4 +1,4 @@
-"""qd doctor, qd providers"""
+"""qd doctor"""
 
 import os
 import sys
@@ -10,31 +10,7 @@ from quarterdeck.cli.output import Json, json_option, print_json, table
 from quarterdeck.client.home import home, local_process
 from quarterdeck.model.errors import QuarterdeckError
 
-EVIDENCE = {"real": "run for real", "recording": "replayed", "docs": "from its docs"}
 COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
-
-
-@click.command()
-@json_option
-def providers(as_json: bool) -> None:
-    """List the supported agent CLIs, and which are installed."""
-    import msgspec
-
-    from quarterdeck.providers.catalog import load_catalog, statuses
-
-    found = statuses(load_catalog(home() / "providers.toml"))
-    if as_json:
-        print_json(msgspec.to_builtins(found))
-        return
-    rows = (
-        (
-            *(provider.id, provider.name, provider.family, EVIDENCE[provider.verified]),
-            ("yes", "green") if provider.installed else "by --command" if provider.needs_command else "no",
-            None if provider.installed else provider.install,
-        )
-        for provider in found
-    )
-    table(("ID", "Name", "Family", "Evidence", "Installed", "Install with"), rows, wide="Install with")
 
 
 @click.command()

@@ -14,12 +14,12 @@ from quarterdeck.model.errors import QuarterdeckError
 # Each command, with the module that has it under that name.
 SECTIONS = {
     "Start here": {"up": "up", "do": "do", "open": "status"},
-    "The board": {"issue": "issue", "run": "run", "agent": "agent", "project": "project"},
+    "The board": {"issue": "issue", "run": "run", "agent": "agent", "project": "project", "limit": "limit"},
     "This machine": {
         "status": "status",
         "down": "services",
         "doctor": "doctor",
-        "providers": "doctor",
+        "providers": "providers",
         "hub": "services",
         "runner": "services",
     },

@@ -1,10 +1,11 @@
 """The agent CLIs that Quarterdeck can drive, and which of them this machine has."""
 
 import asyncio
+import os
 import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 import msgspec
@@ -12,20 +13,29 @@ import msgspec
 from quarterdeck.model.errors import Invalid
 from quarterdeck.model.records import ProviderStatus
 from quarterdeck.process.tree import ProcessTree
+from quarterdeck.providers.mapping import OneShot
 
 BUILT_IN = Path(__file__).with_name("catalog.toml")
 QUERY_SECONDS = 15
+EVIDENCE = {"real": "run for real", "recording": "replayed", "docs": "from docs"}
+PLACEHOLDERS = {"open_args": "{session}", "model_args": "{model}", "effort_args": "{effort}"}
 
 
 class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: str
     name: str
-    family: Literal["claude", "codex", "acp"]
+    family: Literal["claude", "codex", "acp", "pi", "oneshot"]
     argv: tuple[str, ...] = ()
     """The program, and the arguments that make it speak its family's protocol. Empty if agents give it."""
     env: dict[str, str] = {}
     """Defaults for variables that the launch does not set."""
     verified: Literal["real", "recording", "docs"] = "docs"
+    version: str | None = None
+    """The version that was checked."""
+    note: str = ""
+    """What was seen of it, and what a user should know."""
+    telltale: str | None = None
+    """For a program whose name others have too: a path below the home folder that only this CLI makes."""
     install: str | None = None
     """A command that installs the CLI."""
     sign_in: str = "sign in to it in a terminal"
@@ -78,6 +88,25 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """Variables that hold an API key, which is billed by use."""
     variables: tuple[str, ...] = ()
     """Patterns of the other variables that it reads."""
+    oneshot: OneShot | None = None
+
+    def __post_init__(self) -> None:
+        if (self.family == "oneshot") != bool(self.oneshot):
+            raise ValueError(f'`family = "oneshot"` and a table [{self.id}.oneshot] need each other')
+        if self.asks and self.family in ("pi", "oneshot"):
+            raise ValueError(f"`asks` cannot be true, since the family `{self.family}` has no way to ask")
+        for key, mark in PLACEHOLDERS.items():
+            if (words := getattr(self, key)) and mark not in "".join(words):
+                raise ValueError(f"`{key}` needs {mark}")
+        for part in (
+            *self.state,
+            *self.login,
+            *self.state_variables.values(),
+            *filter(None, [self.telltale]),
+        ):
+            path = PurePosixPath(part)
+            if path.is_absolute() or str(path) != part or {"~", ".", ".."} & set(part.split("/")):
+                raise ValueError(f"`{part}` must be relative to the home folder, such as `.config/my-agent`")
 
 
 def load_catalog(user_file: Path | None = None) -> dict[str, Provider]:
@@ -96,13 +125,25 @@ def statuses(catalog: Mapping[str, Provider], path: str | None = None) -> tuple[
             id=provider.id,
             name=provider.name,
             family=provider.family,
-            installed=bool(provider.argv and shutil.which(provider.argv[0], path=path)),
+            installed=bool(program_of(provider, path)) and not is_in_doubt(provider),
             verified=provider.verified,
             install=provider.install,
             needs_command=not provider.argv,
         )
         for provider in catalog.values()
     )
+
+
+def program_of(provider: Provider, path: str | None = None) -> str | None:
+    return shutil.which(provider.argv[0], path=path) if provider.argv else None
+
+
+def is_in_doubt(provider: Provider) -> bool:
+    """Whether a program of its name may be another one. Starting that to find out could do harm."""
+    if not provider.telltale or os.sep in provider.argv[0]:
+        return False
+    has_moved = any(name in os.environ for name in provider.state_variables)
+    return not (has_moved or Path.home().joinpath(provider.telltale).exists())
 
 
 async def check_sign_in(provider: Provider, env: Mapping[str, str]) -> bool | None:
@@ -140,7 +181,9 @@ def _read_rows(file: Path) -> dict[str, Any]:
 def _provider(file: Path, id: str, row: object, built_in: Provider | None) -> Provider:
     if not isinstance(row, dict):
         raise Invalid(f"In {file}, `{id}` must be a table: put a line such as [my-agent] above it.")
-    defaults = msgspec.structs.asdict(built_in) if built_in else {"name": id}
+    defaults: dict[str, Any] = msgspec.structs.asdict(built_in) if built_in else {"name": id}
+    if built_in and row.get("family", built_in.family) != built_in.family:
+        defaults["oneshot"] = None
     try:
         return msgspec.convert({**defaults, **row, "id": id}, Provider)
     except msgspec.ValidationError as error:

@@ -11,13 +11,28 @@ from quarterdeck.providers.claude import ClaudeSession
 from quarterdeck.providers.codex import CodexSession
 from quarterdeck.providers.launch import command_line, environment, spawn
 from quarterdeck.providers.offer import Offer
+from quarterdeck.providers.oneshot import OneShotSession, Series
+from quarterdeck.providers.pi import PiSession
 from quarterdeck.providers.session import Launch, Session
 
-FAMILIES: dict[str, type[Session]] = {"claude": ClaudeSession, "codex": CodexSession, "acp": AcpSession}
+AnySession = Session | Series
+FAMILIES: dict[str, type[Session]] = {
+    "claude": ClaudeSession,
+    "codex": CodexSession,
+    "acp": AcpSession,
+    "pi": PiSession,
+    "oneshot": OneShotSession,
+}
 
 
-async def open_session(launch: Launch, emit: Callable[[Event], None]) -> Session:
+async def open_session(launch: Launch, emit: Callable[[Event], None]) -> AnySession:
     """Raises ProviderError or ResumeRefused. Unless it returns, it leaves no process behind."""
+    if launch.provider.oneshot:
+        return Series(launch, lambda turn: _open(turn, emit))
+    return await _open(launch, emit)
+
+
+async def _open(launch: Launch, emit: Callable[[Event], None]) -> Session:
     async with _starting(launch, emit) as session:
         await session.open()
     return session
@@ -25,6 +40,8 @@ async def open_session(launch: Launch, emit: Callable[[Event], None]) -> Session
 
 async def list_models(launch: Launch) -> Offer:
     """What the CLI itself lists, which may be nothing. No prompt is sent. Raises ProviderError."""
+    if launch.provider.oneshot:
+        return Offer()
     plain = replace(launch, model=None, effort=None, mcp=None, servers={}, resume=None)
     async with _starting(plain, lambda event: None) as session:
         offer = await session.offer()

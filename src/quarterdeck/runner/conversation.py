@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from quarterdeck.model.events import Event, Note, Prompt, Text, Thinking, ToolResult, ToolUse
 from quarterdeck.model.link import Resume, Start, Tell
 from quarterdeck.model.records import Comment
-from quarterdeck.providers.session import Launch, ResumeRefused, Session
-from quarterdeck.providers.start import open_session
+from quarterdeck.providers.session import Launch, ResumeRefused
+from quarterdeck.providers.start import AnySession, open_session
 from quarterdeck.runner import brief
 from quarterdeck.runner.spool import Spool
 
@@ -31,7 +31,7 @@ class Conversation:
         self._thread = {comment.number: comment for comment in start.thread}
         self._last_message = 0
         self._news = asyncio.Event()
-        self._session: Session | None = None
+        self._session: AnySession | None = None
         self._resume = (
             start.resume if start.resume and start.resume.provider == start.agent.provider else None
         )
@@ -93,7 +93,7 @@ class Conversation:
                 return
             prompt = brief.next_prompt(self._start, self._since(self.heard), [], issue_changed=False)
 
-    async def _take_turn(self, session: Session, prompt: str) -> None:
+    async def _take_turn(self, session: AnySession, prompt: str) -> None:
         sending = asyncio.Lock()
         steering = asyncio.create_task(self._steer(session, sending))
         try:
@@ -106,7 +106,7 @@ class Conversation:
         self._note_session()
         self.question = turn.question
 
-    async def _steer(self, session: Session, sending: asyncio.Lock) -> None:
+    async def _steer(self, session: AnySession, sending: asyncio.Lock) -> None:
         """Passes comments into the turn in progress. Those that the CLI does not take get the next turn."""
         while await self._news.wait():
             self._news.clear()
@@ -118,7 +118,7 @@ class Conversation:
                         self._emit(Prompt(news))
                         self._note_session()
 
-    def _opening(self, session: Session, situation: list[str]) -> str:
+    def _opening(self, session: AnySession, situation: list[str]) -> str:
         if self._resume and session.resumed:
             changed = self._resume.issue_digest != brief.issue_digest(self._start.issue)
             return brief.next_prompt(
