@@ -3,10 +3,11 @@ import os
 import platform
 import subprocess
 
-from benchmarks import agent_start, commands, footprint, streaming
+from benchmarks import agent_start, chaos, commands, footprint, pressure, streaming
 
 BENCHMARKS = {
-    module.__name__.rpartition(".")[2]: module for module in (agent_start, streaming, commands, footprint)
+    module.__name__.rpartition(".")[2]: module
+    for module in (agent_start, streaming, commands, footprint, pressure, chaos)
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -30,8 +30,9 @@ def measure():
 
 def _rounds(crew, files):
     clock = crew.machine.root / "clock"
+    clock.touch()
     stamped = shlex.join(["bash", "-c", f"echo $EPOCHREALTIME > {clock}; exec {SCRIPTED_COMMAND}"])
-    crew.qd("agent", "add", "timed", "--provider", "acp", "--command", stamped)
+    crew.qd("agent", "add", "timed", "--provider", "acp", "--command", stamped, "--may-write", clock)
     pick = random.Random(0)
     with crew.http() as http:
         for number in range(ROUNDS):

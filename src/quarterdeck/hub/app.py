@@ -75,13 +75,20 @@ class Routes:
         token = token_of(socket)
         room = asyncio.Semaphore(MAX_CALLS_IN_FLIGHT)
 
+        sending = asyncio.Lock()
+
+        async def drained() -> None:
+            while sending.locked():
+                async with sending:
+                    pass
+
         async def answer(request: SocketCall) -> None:
             reply: dict[str, object]
             try:
                 body = _within_limit(bytes(request.input))
                 reply = {
                     "result": msgspec.Raw(
-                        await call(self._store, token, request.operation, body, request.key)
+                        await call(self._store, token, request.operation, body, request.key, drained)
                     )
                 }
             except QuarterdeckError as error:
@@ -89,7 +96,8 @@ class Routes:
             except Exception:
                 log.exception("%s failed", request.operation)
                 reply = {"error": UNEXPECTED, "status": 500}
-            await socket.send_text(msgspec.json.encode({"id": request.id, **reply}).decode())
+            async with sending:
+                await socket.send_text(msgspec.json.encode({"id": request.id, **reply}).decode())
             room.release()
 
         await socket.accept()

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from quarterdeck.model.events import Event, Text, Thinking
+from quarterdeck.model.events import Event, Spent, Text, Thinking
 from quarterdeck.model.link import Claim, Finish, Report, Resume
 from quarterdeck.model.time import now
 from quarterdeck.process.files import remove, write_private
@@ -19,6 +19,8 @@ from quarterdeck.runner.room import is_disk_full
 
 BATCH_BYTES = 256 << 10
 PIECE_CHARACTERS = 64 << 10
+# Kept in memory of what a full disk will not take, while the agent is stopped. The hub may share that disk.
+OVERFLOW_BYTES = 64 << 10
 
 
 class Progress(Struct):
@@ -43,8 +45,7 @@ class Spool:
         self._seq = last_event
         self._grown = asyncio.Event()
         self._events: FileIO | None = None
-        # What a full disk would not take. It stays short, as the attempt ends then.
-        self._overflow: list[bytes] = []
+        self._overflow = bytearray()
         self._finish: bytes | None = None
         with self._unless_full():
             folder.mkdir(parents=True, exist_ok=True)
@@ -74,6 +75,8 @@ class Spool:
             for start in range(0, len(event.text), PIECE_CHARACTERS):
                 self.add(type(event)(event.text[start : start + PIECE_CHARACTERS]))
             return
+        if len(self._overflow) > OVERFLOW_BYTES and not isinstance(event, Spent):
+            return
         self._seq += 1
         event.seq, event.at = self._seq, now()
         rest = line = msgspec.json.encode(event) + b"\n"
@@ -81,7 +84,7 @@ class Spool:
             while rest and self._events and not self._overflow:
                 rest = rest[self._events.write(rest) :]
         if rest:
-            self._overflow.append(line)
+            self._overflow += line
         self._grown.set()
 
     def finish(self, finish: Finish) -> None:
@@ -101,8 +104,8 @@ class Spool:
                     break
                 else:
                     await self._grown.wait()
-        for line in self._overflow:
-            yield self._report([line])
+        if self._overflow:
+            yield self._report(bytes(self._overflow).splitlines(keepends=True))
         yield self._finish
 
     def _report(self, lines: list[bytes]) -> bytes:

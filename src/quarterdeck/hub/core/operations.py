@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
@@ -76,8 +76,18 @@ def _declare(function: F, grant: Grant, **traits: bool) -> F:
     return function
 
 
-async def call(store: Store, token: str | None, name: str, body: bytes, key: str | None = None) -> bytes:
-    """Runs an operation on JSON input and gives its JSON output. `key` makes a repeated write act once."""
+async def call(
+    store: Store,
+    token: str | None,
+    name: str,
+    body: bytes,
+    key: str | None = None,
+    ready: Callable[[], Awaitable[object]] | None = None,
+) -> bytes:
+    """Runs an operation on JSON input and gives its JSON output. `key` makes a repeated write act once.
+
+    Each read waits for `ready`, so that replies do not pile up for a client that takes none.
+    """
     operation = OPERATIONS.get(name)
     if operation is None:
         raise NotFound(f"There is no operation {name[:80]!r}; /api/openapi.json lists them.")
@@ -90,8 +100,13 @@ async def call(store: Store, token: str | None, name: str, body: bytes, key: str
         reply = msgspec.json.encode(operation.function(context, args))
         return reply, context.waiting_for, getattr(args, "wait", 0)
 
+    async def read_in_turn() -> tuple[bytes, str | None, float]:
+        if ready:
+            await ready()
+        return await store.read(read, short=operation.short)
+
     announced = store.signals.count
-    reply, topic, seconds = await store.read(read, short=operation.short)
+    reply, topic, seconds = await read_in_turn()
     if topic and seconds:
         with store.signals.follow(topic, token_topic(token)) as changed, suppress(TimeoutError):
             if store.signals.count != announced:  # the news may have come between reading and following
@@ -100,7 +115,7 @@ async def call(store: Store, token: str | None, name: str, body: bytes, key: str
                 while topic and not store.signals.closed:
                     await changed.wait()
                     changed.clear()
-                    reply, topic, _ = await store.read(read, short=operation.short)
+                    reply, topic, _ = await read_in_turn()
     return reply
 
 

@@ -40,7 +40,7 @@ from quarterdeck.model.records import Run
 T = TypeVar("T")
 
 BACKSTOP_SECONDS = 15
-INBOX_MESSAGES = 64
+INBOX_MESSAGES = 32
 BATCH_BYTES = 256 << 10
 
 _decode: msgspec.json.Decoder[FromRunner] = msgspec.json.Decoder(FromRunner)
