@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from quarterdeck.confine.temporary import sweep
+from quarterdeck.providers.catalog import Provider
 
 
 async def test_an_agent_commits_and_calls_qd(house, machine):
@@ -43,6 +44,14 @@ async def test_what_is_hidden_cannot_be_read_by_any_path_until_it_is_granted(hou
     assert refused.code
     assert "the secret" not in refused.output
     assert "the secret" in await house.output(script, readable=[f"~/{path}"])
+
+
+async def test_state_inside_another_providers_folder_does_not_open_that(house):
+    house.write(".rival/guest/settings.json", "settings")
+    rivals = house.write(".rival/sessions/one.json")
+    guest = Provider(id="guest", name="Guest", family="acp", state=(".rival/guest",))
+    ran = await house.run(f"cat ~/.rival/guest/settings.json {rivals}", provider=guest)
+    assert ran.output == f"settingscat: {rivals}: Permission denied"
 
 
 async def test_a_granted_folder_appears_in_the_home(house):

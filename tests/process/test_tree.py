@@ -1,9 +1,13 @@
 import asyncio
+import os
+import signal
+import subprocess
 import sys
 import time
 
 import pytest
 
+from quarterdeck.process.sandbox import Policy
 from quarterdeck.process.tree import GRACE_SECONDS, MAX_LINE_BYTES, ProcessTree, end_marked, new_mark
 
 STUBBORN = """
@@ -100,3 +104,74 @@ async def test_a_large_input_does_not_deadlock_against_output(start):
     tree.close_input()
     assert len([line async for line in tree.lines()]) == 200_000
     await tree.stop()
+
+
+ESCAPE = "(env -i HOME=$HOME PATH=$PATH python3 stubborn.py &); "
+
+
+@pytest.mark.parametrize("confined", [False, True])
+async def test_nothing_outlives_the_first_process_even_if_nobody_stops_the_tree(start, machine, confined):
+    policy = Policy(writable=(str(machine.home),)) if confined else None
+    tree = await start("sh", "-c", ESCAPE + "read line; exit 3", policy=policy)
+    assert await anext(tree.lines()) == b"up"
+    tree.close_input()
+    assert await tree.wait() == 3
+    assert machine.processes() == []
+    await tree.stop()
+
+
+async def test_a_stored_mark_ends_an_unmarked_orphan_after_the_runner_was_killed(start, machine):
+    runner = f"""
+import asyncio, os
+from quarterdeck.process.tree import ProcessTree
+async def main():
+    argv = ["sh", "-c", {ESCAPE + "sleep 600"!r}]
+    tree = await ProcessTree.start(argv, cwd=".", env=os.environ, mark="stored")
+    await anext(tree.lines())
+    os.kill(os.getpid(), 9)
+asyncio.run(main())
+"""
+    mark = new_mark()
+    killed = subprocess.run([sys.executable, "-c", runner.replace("stored", mark)], cwd=machine.home)
+    assert killed.returncode == -signal.SIGKILL
+    assert any("stubborn.py" in process.cmdline() for process in machine.processes())
+    end_marked(mark)
+    assert machine.processes() == []
+
+
+async def test_stop_ends_a_tree_whose_warden_was_killed(start, machine):
+    tree = await start("sh", "-c", "echo $PPID; (python3 stubborn.py &); sleep 600")
+    lines = tree.lines()
+    warden = int(await anext(lines))
+    assert warden != os.getpid()
+    await anext(lines)
+    os.kill(warden, signal.SIGKILL)
+    assert await tree.wait() == -signal.SIGKILL
+    await tree.stop()
+    assert machine.processes() == []
+
+
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT", "SIGPIPE", "SIGSEGV"])
+async def test_the_signal_that_ended_the_first_process_is_passed_on(start, name):
+    tree = await start("sh", "-c", f"ulimit -c 0; kill -{name[3:]} 0; sleep 5")
+    assert await tree.wait() == -signal.Signals[name]
+    await tree.stop()
+
+
+async def test_the_program_gets_its_environment_and_streams_and_nothing_else(machine):
+    tree = await ProcessTree.start([str(machine.bin / "env")], cwd=machine.home, env={"A": "b=c"}, mark="m")
+    assert [line async for line in tree.lines()] == [b"A=b=c", b"QD_PROCESS_MARK=m"]
+    await tree.stop()
+    argv = ["sh", "-c", "ls /proc/$$/fd"]
+    tree = await ProcessTree.start(argv, cwd=machine.home, env=machine.env, policy=Policy())
+    assert [line async for line in tree.lines()] == [b"0", b"1", b"2"]
+    await tree.stop()
+
+
+@pytest.mark.parametrize("policy", [None, Policy()])
+async def test_a_program_that_cannot_run_raises(start, machine, policy):
+    with pytest.raises(FileNotFoundError, match="no-such-program"):
+        await start("no-such-program", policy=policy)
+    with pytest.raises(PermissionError):
+        await start("./stubborn.py", policy=policy)
+    assert machine.processes() == []

@@ -25,13 +25,7 @@ def policy_for(
 ) -> Policy:
     provider = tenant.provider
     own = provider.state if provider else ()
-    others = [
-        part
-        for row in tenant.catalog
-        for part in (*row.state, *row.login)
-        if part in row.login or not any(is_within(mine, part) for mine in own)
-        if part not in own or part in row.login
-    ]
+    others = {part for row in tenant.catalog for part in (*row.state, *row.login)} - set(own)
     secrets = user.places(part for part in places.SECRETS if part not in own) | {
         user.absolute(path)
         for name in places.SECRET_PLACE_VARIABLES
@@ -45,6 +39,7 @@ def policy_for(
 
     writable = [tenant.home, temporary, *map(user.absolute, tenant.writable)]
     readable = [tools, *INSTALLATION, *map(user.absolute, tenant.readable)]
+    readable += user.places(mine for mine in own if any(is_within(mine, part) for part in others))
     (readable if tenant.read_only else writable).append(tenant.checkout)
     has_keychain = bool(provider and provider.keychain) and sandbox_name() == "Seatbelt"
     if has_keychain:

@@ -77,7 +77,8 @@ class Denials:
         )
 
     def _paths(self, line: str) -> list[str]:
-        written = (quoted or bare.rstrip(".") for quoted, bare in _PATH.findall(line.replace("\0", "")))
+        text = line.replace("\0", "").encode(errors="replace").decode()
+        written = (quoted or bare.rstrip(".") for quoted, bare in _PATH.findall(text))
         whole = (f"{self.home}{path[1:]}" if path.startswith("~") else path for path in islice(written, 4))
         return [os.path.realpath(self.checkout / path) for path in whole]
 

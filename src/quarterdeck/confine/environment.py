@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from quarterdeck.process.instance import QD
@@ -48,17 +49,13 @@ SHORTEST_SECRET = 8
 
 def inherited(environ: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
     """What every process gets, and what the patterns name. Never the runner's own token or database."""
-    allowed, refused, named = _matcher(ALLOWED), _matcher(NOT_ALLOWED), _matcher(patterns)
-    env = {
+    allowed, refused, named = _matcher(ALLOWED), _matcher(NOT_ALLOWED), _matcher(frozenset(patterns))
+    return {
         name: value
         for name, value in environ.items()
         if named.match(name) or (allowed.match(name) and not refused.match(name))
         if not name.startswith("QD_")
     }
-    # The warden starts with this too, and must not load a library from the checkout.
-    if libraries := env.pop("LD_LIBRARY_PATH", None):
-        env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(os.path.isabs, libraries.split(os.pathsep)))
-    return env
 
 
 def named_in(settings: str) -> set[str]:
@@ -110,5 +107,6 @@ def install_qd(folder: Path) -> Path:
     return folder
 
 
-def _matcher(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, sorted(patterns))) or "$^", re.IGNORECASE)
+@cache
+def _matcher(patterns: tuple[str, ...] | frozenset[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "$^", re.IGNORECASE)

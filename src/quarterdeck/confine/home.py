@@ -1,6 +1,5 @@
 """Furnishes an agent's home folder: links to what the user has, and room for what tools write."""
 
-import os
 import posixpath
 from collections.abc import Collection
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from quarterdeck.confine.places import CACHES, COPIED, EXTENSIBLE, UserHome, entries, is_within, parents_of
 from quarterdeck.confine.state import SETTINGS_FILES, State
 from quarterdeck.process.folder import Content, Folder
-from quarterdeck.process.sandbox import Policy
+from quarterdeck.process.policy import Policy, resolver
 
 
 class Furnisher:
@@ -20,6 +19,7 @@ class Furnisher:
         self._state = state
         self._granted = granted
         self._policy = policy
+        self._resolve = resolver()
         self._own = {*CACHES, *own}
         self._copied = {*COPIED, *state.settings_files}
         self._shown = {*EXTENSIBLE, *state.settings_folders}
@@ -29,9 +29,8 @@ class Furnisher:
 
     def furnish(self, folder: Folder, part: str = "", is_own: bool = False) -> None:
         is_own = part not in self._shown and (is_own or part in self._own)
-        place = self._user.place(part)
         present = set(folder.names())
-        users = {entry.name for entry in entries(place)}
+        users = {entry.name for entry in entries(self._user.place(part))}
         needed = {posixpath.basename(inner) for inner in self._needed if posixpath.dirname(inner) == part}
         for name in present | users | needed:
             inner = posixpath.join(part, name)
@@ -57,7 +56,7 @@ class Furnisher:
         return not is_own and part not in self._own and self._is_open(source)
 
     def _is_open(self, source: Path) -> bool:
-        return self._policy.access(os.path.realpath(source)) != "hidden"
+        return self._policy.access(self._resolve(str(source))) != "hidden"
 
     def _is_stale_setting(self, part: str, name: str) -> bool:
         """The user has no such file, so they deleted it or an agent wrote it."""

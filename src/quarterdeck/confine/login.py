@@ -72,8 +72,8 @@ class SharedFile:
 
 
 @asynccontextmanager
-async def sharing(home: Path, login: Mapping[str, Path]) -> AsyncIterator[None]:
-    """`login` has the user's files, by their paths in a home folder."""
+async def sharing(home: Path, login: Mapping[str, Path], withheld: Mapping[str, Path]) -> AsyncIterator[None]:
+    """Both have the user's files, by their paths in a home folder."""
     files = [SharedFile(home, part, users) for part, users in login.items()]
 
     async def watch() -> None:
@@ -84,6 +84,9 @@ async def sharing(home: Path, login: Mapping[str, Path]) -> AsyncIterator[None]:
 
     for file in files:
         file.keep_in_step()
+    for part, users in withheld.items():
+        if os.path.lexists(home / part) and not _runs_in[home]:  # a crash left it
+            SharedFile(home, part, users).keep_in_step(leaving=True)
     _runs_in[home] += 1
     watching = asyncio.create_task(watch())
     try:

@@ -13,9 +13,8 @@ from quarterdeck.model.events import Payer
 from quarterdeck.process.seatbelt import keychain_has
 from quarterdeck.providers.catalog import Provider
 
-CHOOSES_A_KEY = re.compile(
-    r"""^[^#\n]*(selected(Auth)?Type|forced_login_method|preferred_auth_method)\W+[\w-]*api""", re.MULTILINE
-)
+CHOOSES_A_KEY = re.compile(r"(selected(Auth)?Type|_login_method|_auth_method)\W+[\w-]*api")
+COMMENT_LINE = re.compile(rb"\n[ \t]*(#|//).*")
 NAMES_A_KEY = re.compile(r"""(?:env_key|envKey|api_?key_env\w*)["']?\s*[:=]\s*["']?(\w+)""")
 
 
@@ -26,6 +25,7 @@ class Payment(NamedTuple):
     """The user's files that the CLI gets, by their paths in a home folder."""
     secrets: dict[str, str]
     """What those hold."""
+    withheld_login: dict[str, Path]
 
 
 def payer_of(provider: Provider, environ: Mapping[str, str], preference: Payer | None = None) -> Payer | None:
@@ -47,33 +47,36 @@ def choose(
     signed_in = {part for part, data in contents.items() if is_subscription(data)}
     variables = {name for name, value in {**environ, **own}.items() if value}
     named_keys = set(NAMES_A_KEY.findall(settings))
-    has_key = variables & {*provider.keys, *named_keys} or any(map(secrets_in, contents.values()))
+    keys = variables & {*provider.keys, *named_keys}
+    is_key_chosen = CHOOSES_A_KEY.search(settings) or keys & named_keys & set(provider.keys)
 
     payer: Payer | None
     if preference:
         payer = preference
-    elif any(own.get(key) for key in provider.keys) or (
-        has_key and (CHOOSES_A_KEY.search(settings) or variables & named_keys & set(provider.keys))
-    ):
+    elif is_key_chosen or any(own.get(key) for key in provider.keys):
         payer = "api_key"
     elif signed_in or _has_login_elsewhere(provider, variables):
         payer = "subscription"
     else:
-        payer = "api_key" if has_key else None
+        payer = "api_key" if keys or any(map(secrets_in, contents.values())) else None
 
-    shared = [part for part in provider.login if not (payer == "api_key" and part in signed_in)]
+    # With no key among the variables, the key that the settings choose may be in an encrypted login.
+    withheld = signed_in if payer == "api_key" and (preference or keys) else set()
+    shared = [part for part in provider.login if part not in withheld]
     return Payment(
         payer,
         withheld_keys=provider.keys if payer == "subscription" else (),
         login={part: user.place(part) for part in shared},
         secrets={name: value for part in shared for name, value in secrets_in(contents[part]).items()},
+        withheld_login={part: user.place(part) for part in withheld},
     )
 
 
 def settings_text(state: State, user: UserHome) -> str:
     """Of the user's own files. An agent's copies, and files in a checkout, have no say in what it gets."""
     parts = [part for part in state.settings_files if not part.endswith(".md")]
-    return b"\n".join(_read(user.place(part)) for part in parts).decode(errors="replace")
+    text = b"".join(b"\n" + _read(user.place(part)) for part in parts)
+    return COMMENT_LINE.sub(b"", text).decode(errors="replace")
 
 
 def _has_login_elsewhere(provider: Provider, variables: set[str]) -> bool:

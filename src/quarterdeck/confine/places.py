@@ -112,7 +112,9 @@ class UserHome:
 
     def places(self, parts: Iterable[str]) -> set[Path]:
         """Where each is, and where it would be by default: not every tool heeds the variables."""
-        return {place for part in parts for place in (self.place(part), self.path / part)}
+        parts = list(parts)
+        moved = (part for part in parts for folder in self.moved if is_within(part, folder))
+        return {*map(self.path.joinpath, parts), *map(self.place, moved)}
 
 
 def is_within(part: str, folder: str) -> bool:

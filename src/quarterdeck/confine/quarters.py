@@ -19,7 +19,10 @@ from quarterdeck.confine.temporary import temporary_folder
 from quarterdeck.confine.tenant import Tenant as Tenant
 from quarterdeck.model.events import Payer
 from quarterdeck.process import folder
+from quarterdeck.process.command import without_relative_searches
 from quarterdeck.process.sandbox import Policy, sandbox_name
+
+NO_PAYMENT = Payment(None, (), {}, {}, {})
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,12 @@ class Quarters:
 async def quarters_for(tenant: Tenant) -> AsyncIterator[Quarters]:
     """End the tenant's processes before leaving."""
     async with temporary_folder() as temporary:
-        quarters, login = await asyncio.to_thread(_prepare, tenant, temporary)
-        async with sharing(tenant.home, login):
+        quarters, payment = await asyncio.to_thread(_prepare, tenant, temporary)
+        async with sharing(tenant.home, payment.login, payment.withheld_login):
             yield quarters
 
 
-def _prepare(tenant: Tenant, temporary: Path) -> tuple[Quarters, dict[str, Path]]:
+def _prepare(tenant: Tenant, temporary: Path) -> tuple[Quarters, Payment]:
     provider, runners = tenant.provider, dict(os.environ)
     tenant.home.mkdir(parents=True, exist_ok=True, mode=0o700)
     home, tools = tenant.home.resolve(), environment.install_qd(tenant.home.parent / ".bin")
@@ -50,7 +53,7 @@ def _prepare(tenant: Tenant, temporary: Path) -> tuple[Quarters, dict[str, Path]
     user = UserHome(runners | own, [*tenant.catalog, *filter(None, [provider])])
     state = survey(provider, user)
     settings = settings_text(state, user)
-    payment = Payment(None, (), {}, {})
+    payment = NO_PAYMENT
     patterns = [*tenant.passed_env, *environment.named_in(settings)]
     if provider:
         payment = choose(provider, user, settings, runners, own, tenant.payer)
@@ -58,7 +61,8 @@ def _prepare(tenant: Tenant, temporary: Path) -> tuple[Quarters, dict[str, Path]
 
     env = environment.inherited(runners, patterns) | dict(tenant.env)
     env = {name: value for name, value in env.items() if name not in payment.withheld_keys}
-    env["PATH"] = os.pathsep.join([str(tools), env.get("PATH", os.defpath)])
+    path = os.pathsep.join([str(tools), env.get("PATH", os.defpath)])
+    env = without_relative_searches(env) | {"PATH": path}  # the warden starts with it too, by a whole path
     secrets = payment.secrets | environment.secrets_among(env, provider.keys if provider else ())
     policy = None
     if tenant.sandboxed and sandbox_name():
@@ -77,4 +81,4 @@ def _prepare(tenant: Tenant, temporary: Path) -> tuple[Quarters, dict[str, Path]
     denials = Denials(tenant.name, policy, user, home, tenant.checkout.resolve(), withheld)
     secrets = {name: value for name, value in secrets.items() if len(value) >= environment.SHORTEST_SECRET}
     quarters = Quarters(env, policy, payment.payer, secrets, denials.explain)
-    return quarters, payment.login if folder.IS_SUPPORTED else {}
+    return quarters, payment if folder.IS_SUPPORTED else NO_PAYMENT

@@ -11,9 +11,9 @@ RENEWED = re.compile(
     re.IGNORECASE,
 )
 POINTS_ELSEWHERE = re.compile(r"ur[il]|endpoint|host|command|cmd|helper|exec|path|file|source", re.IGNORECASE)
-# No `!command`, `$(command)`, `{file:path}`, path or URL.
-INERT = re.compile(r"(?!.*://)[\w+=][\w+=/.~:;,@ -]*", re.ASCII)
-OPAQUE = re.compile(rb"[\w+=][\w+=/.:-]*\s*")
+# No `!command`, `$(command)`, `{file:path}` or URL.
+INERT = re.compile(r"(?!.*://)[\w+=/-][\w+=/.~:;,@|*! -]*", re.ASCII)
+OPAQUE = re.compile(rb"[\w+/.-]+=*(:[\w+/.-]+=*)*\s*")
 ASSIGNMENT = re.compile(r"""(\s*([\w.-]+)\s*[:=]\s*)(["']?)(\S*?)\3(\s*)""")
 SUBSCRIPTION = re.compile(r"refresh|access_?token|oauth_?token|^access$", re.IGNORECASE)
 SECRET = re.compile(r"(token|key|secret|refresh|access)$", re.IGNORECASE)
@@ -74,9 +74,10 @@ def _renewed_text(users: bytes, agents: bytes) -> bytes | None:
 
 def _renewed_line(old: str, new: str) -> str:
     before, after = ASSIGNMENT.fullmatch(old), ASSIGNMENT.fullmatch(new)
-    if before and after and before[1] == after[1] and _may_pass(after[2], after[4]) and ";" not in after[4]:
-        return f"{before[1]}{before[3]}{after[4]}{before[3]}{before[5]}"
-    return old
+    if not (before and after and before[1] == after[1] and _may_pass(after[2], after[4])):
+        return old
+    is_one_word = OPAQUE.fullmatch(after[4].encode())  # a shell may read this file
+    return f"{before[1]}{before[3]}{after[4]}{before[3]}{before[5]}" if is_one_word else old
 
 
 def _fields(login: bytes) -> Iterator[tuple[str, str]]:

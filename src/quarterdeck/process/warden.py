@@ -11,6 +11,7 @@ import _signal as signal  # type: ignore[import-not-found]  # `signal` imports `
 import os
 import sys
 import time
+import warnings  # noqa: F401 - `execvpe` imports it, when the sandbox may already hide it
 
 from quarterdeck.process import devices, landlock
 from quarterdeck.process.syscalls import SET_CHILD_SUBREAPER, SET_DUMPABLE, prctl
