@@ -34,6 +34,8 @@ def recorded(name):
         if "method" not in json.loads(line):
             yield step(*lines)
             lines = []
+    if lines:  # a request that never got its reply
+        yield step(*lines)
 
 
 class Acp:

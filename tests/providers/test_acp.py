@@ -3,7 +3,11 @@
 import pytest
 
 from quarterdeck.model.events import Note, Thinking, ToolResult, ToolUse, Usage
-from quarterdeck.providers.session import McpServer, ProviderError, ResumeRefused
+from quarterdeck.model.records import ToolServer
+from quarterdeck.providers.offer import Model, Offer
+from quarterdeck.providers.session import Launch, McpServer, ProviderError, ResumeRefused
+from quarterdeck.providers.start import list_models
+from tests.providers.driver import Person
 from tests.providers.scripts import Acp, received, recorded, replay, step
 
 acp = Acp()
@@ -115,3 +119,117 @@ async def test_the_model_is_set_as_an_option_where_one_is_offered(driver, machin
     steps = [acp.handshake[0], step({"id": 2, "result": session}), step({"id": 3, "result": {}})]
     await driver.open(command=replay(machine, steps), model="large")
     assert received(machine)[-1]["params"] == {"sessionId": "s", "configId": "engine", "value": "large"}
+
+
+def agreeable(count, *, first=None, session=None):
+    """An agent that answers `count` requests, of which `session/new` is the second."""
+    results = [first or {}, {"sessionId": "s", **(session or {})}, *[{"sessionId": "s"}] * (count - 2)]
+    return [step({"id": id, "result": result}) for id, result in enumerate(results, 1)]
+
+
+def calls(machine):
+    return [(message["method"], message["params"]) for message in received(machine)]
+
+
+OPTIONS = {
+    "configOptions": [
+        {
+            "id": "engine",
+            "category": "model",
+            "currentValue": "small",
+            "options": [{"group": "all", "options": [{"value": "small", "name": "Small"}, {"value": "big"}]}],
+        },
+        {"id": "thinking", "options": [{"value": "low"}, {"value": "high"}]},
+    ]
+}
+
+
+async def test_lists_the_models_and_levels_among_its_options(driver, machine):
+    command = replay(machine, agreeable(2, session=OPTIONS))
+    offer = await list_models(Launch(driver.row(), driver.cwd, machine.env, command=command, model="gone"))
+    assert offer == Offer((Model("small", "Small", default=True), Model("big", "big")), ("low", "high"))
+
+
+async def test_the_reasoning_level_is_an_option(driver, machine):
+    await driver.open(command=replay(machine, agreeable(3, session=OPTIONS)), effort="high")
+    assert calls(machine)[-1][1] == {"sessionId": "s", "configId": "thinking", "value": "high"}
+
+
+async def test_what_an_agent_cannot_take_is_left_out_with_a_note(driver, machine):
+    servers = {"far": ToolServer(url="http://127.0.0.1:1"), "near": ToolServer(command="cat", env={"A": "b"})}
+    command = replay(machine, agreeable(2, session=OPTIONS))
+    await driver.open(
+        command=command, provider=driver.row(sets_model=False), servers=servers, model="big", effort="max"
+    )
+    assert calls(machine)[-1][1]["mcpServers"] == [
+        {
+            "name": "near",
+            "command": str(machine.bin / "cat"),
+            "args": [],
+            "env": [{"name": "A", "value": "b"}],
+        }
+    ]
+    assert [note.text.partition("cannot take ")[2] for note in driver.of(Note)] == [
+        "the MCP server `far` (it has no MCP over http), so it is left out.",
+        "the model big (choose it in the CLI's own settings), so it is left out.",
+        "the reasoning level max (it offers low, high), so it is left out.",
+    ]
+
+
+@pytest.mark.parametrize(("ask", "mode", "value"), [(Person(), "careful", "off"), (None, "free", "on")])
+async def test_the_row_says_how_to_make_it_ask_or_not(driver, machine, ask, mode, value):
+    row = driver.row(
+        ask_mode="careful", ask_options={"all": "off"}, auto_mode="free", auto_options={"all": "on"}
+    )
+    await driver.open(command=replay(machine, agreeable(4)), provider=row, ask=ask)
+    assert calls(machine)[2:] == [
+        ("session/set_mode", {"sessionId": "s", "modeId": mode}),
+        ("session/set_config_option", {"sessionId": "s", "configId": "all", "value": value}),
+    ]
+
+
+@pytest.mark.parametrize(("env", "method"), [({"ITS_KEY": "made-up"}, "key"), ({}, "cached")])
+async def test_authenticates_with_the_first_method_that_fits(driver, machine, env, method):
+    row = driver.row(auth_methods={"key": "ITS_KEY", "cached": ""})
+    await driver.open(command=replay(machine, agreeable(3)), provider=row, env=machine.env | env)
+    assert [name for name, _ in calls(machine)] == ["initialize", "authenticate", "session/new"]
+    assert calls(machine)[1][1]["methodId"] == method
+
+
+async def test_closes_its_session_where_the_agent_can(driver, machine):
+    can = {"agentCapabilities": {"sessionCapabilities": {"close": {}}}}
+    await (await driver.open(command=replay(machine, agreeable(2, first=can)))).close()
+    assert calls(machine)[-1] == ("session/close", {"sessionId": "s"})
+
+
+async def test_the_other_shapes_of_an_update(driver, machine):
+    updates = [
+        {"type": "agent_message_chunk", "content": {"text": "a"}},
+        {"sessionUpdate": "agentMessageChunk", "content": {"text": "b"}},
+        {"AgentMessageChunk": {"content": {"text": "c"}}},
+    ]
+    notices = (
+        {"method": "session/notification", "params": {"sessionId": "s", "update": each}} for each in updates
+    )
+    assert (await driver.ask("Go", command=replay(machine, acp.script(*notices, acp.end())))).answer == "abc"
+
+
+async def test_the_rest_of_an_answer_may_trail_where_the_row_says_so(driver, machine):
+    steps = acp.script(acp.text("Early"), acp.end(), b"#" * 500_000, acp.text(", late"))
+    turn = await driver.ask("Go", command=replay(machine, steps), provider=driver.row(late_text=True))
+    assert turn.answer == "Early, late"
+
+
+async def test_hermes_shows_which_session_it_opened(driver, machine):
+    command = replay(machine, recorded("hermes-resume"))
+    assert (await driver.open(command=command, resume="8988a615-5133-45d0-9f03-7bd347ca4e82")).resumed
+    with pytest.raises(ResumeRefused, match="another session"):
+        await driver.open(command=command, resume="gone")
+
+
+@pytest.mark.parametrize(("resume", "resumed"), [("s", None), (None, False)])
+async def test_a_provider_that_cannot_tell_whether_it_resumed(driver, machine, resume, resumed):
+    row = driver.row(confirms_resume=False)
+    assert (
+        await driver.open(command=replay(machine, acp.handshake), provider=row, resume=resume)
+    ).resumed is resumed

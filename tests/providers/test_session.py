@@ -1,15 +1,17 @@
 """Starting, continuing and ending sessions, with the scripted agent."""
 
 import asyncio
+import json
 import sys
 
 import pytest
 
-from quarterdeck.model.events import Thinking, ToolResult, Usage
+from quarterdeck.model.events import Text, Thinking, ToolResult, Usage
+from quarterdeck.process.sandbox import Policy
 from quarterdeck.providers import start
 from quarterdeck.providers.catalog import load_catalog
 from quarterdeck.providers.session import Launch, McpServer, ProviderError, ResumeRefused
-from tests.providers.driver import until
+from tests.providers.driver import Person, until
 from tests.providers.scripts import Acp, replay, step
 from tests.rig.agents import SCRIPTED_COMMAND as SCRIPTED
 
@@ -155,6 +157,60 @@ async def test_an_error_from_emit_reaches_the_caller(machine):
     await session.close()
 
 
+async def test_the_command_line_and_variables_of_an_agent_that_asks(driver, machine):
+    row = driver.row(
+        argv=("unused", "--protocol"),
+        ask_args=("--ask",),
+        auto_args=("--auto",),
+        ask_env={"CONFIG": '{"permission": "ask"}'},
+        model_args=("-m", "{model}"),
+        effort_args=("--think={effort}",),
+        last_args=("stdio",),
+    )
+    env = machine.env | {"CONFIG": '{"permission": "allow", "theme": "dark"}'}
+    launch = {"provider": row, "command": SCRIPTED, "env": env, "arguments": ("--own", "a b")}
+    session = await driver.open(**launch, model="big", effort="low", ask=Person())
+    await session.prompt("[[sh echo $CONFIG]]")
+    assert json.loads(driver.of(ToolResult)[0].output) == {"permission": "ask", "theme": "dark"}
+    tail = ["--protocol", "--ask", "-m", "big", "--think=low", "--own", "a b", "stdio"]
+    assert any(process.cmdline()[-len(tail) :] == tail for process in machine.processes())
+
+
+@pytest.mark.parametrize(
+    ("provider", "argument"),
+    [
+        ("claude", "--output-format=text"),
+        ("claude", "--continue"),
+        ("codex", "--listen"),
+        ("gemini", "--yolo"),
+    ],
+)
+async def test_an_argument_that_would_change_the_protocol_is_refused(driver, provider, argument):
+    driver.provider = provider
+    with pytest.raises(ProviderError, match=f"argument `{argument.partition('=')[0]}` would change how"):
+        await driver.open(arguments=(argument,))
+
+
+async def test_a_flood_arrives_whole_and_its_answer_is_cut(driver):
+    turn = await driver.ask("[[flood 3]]", command=SCRIPTED)
+    assert sum(len(event.text) for event in driver.of(Text)) == 3 << 20
+    assert len(turn.answer) == 1 << 20
+    assert turn.answer.endswith("[truncated: 3,145,728 bytes in all]")
+
+
+async def test_the_policy_holds_for_the_cli_and_for_the_question_of_its_version(driver, machine):
+    cli = machine.root / "cli.sh"
+    cli.write_text(
+        'touch "$HOME/outside" "inside$1"; [ "$1" = --version ] && echo 1.2 || echo unknown flag >&2'
+    )
+    with pytest.raises(ProviderError, match=r"\(1\.2\) rejects an argument"):
+        await driver.open(command=f"sh {cli}", policy=Policy(writable=(str(driver.cwd),)))
+    assert {path.name for path in driver.cwd.glob("inside*")} == {"inside", "inside--version"}
+    assert not (machine.home / "outside").exists()
+
+
 def test_no_heavy_library_is_imported(machine):
     code = "import sys, quarterdeck.providers.start; print(*sys.modules)"
-    assert not {"pydantic", "httpx", "mcp", "acp"} & set(machine.run(sys.executable, "-c", code).split())
+    assert not {"pydantic", "genai_prices", "httpx", "mcp", "acp"} & set(
+        machine.run(sys.executable, "-c", code).split()
+    )

@@ -335,7 +335,8 @@ class AcpSession(RpcSession):
         granted = _choice(options, "allow_once", "allow_always")
         if self._launch.mcp and shapes.calls_server(call, self._launch.mcp.name):
             return granted
-        return Approval(shapes.permission_request(call), granted, _choice(options, "reject_once"), NO_CHOICE)
+        request = shapes.permission_request(call, command_in_title=self._launch.provider.command_in_title)
+        return Approval(request, granted, _choice(options, "reject_once"), NO_CHOICE)
 
 
 def _choice(options: list[Json], *kinds: str) -> Json:

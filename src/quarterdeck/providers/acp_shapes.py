@@ -78,9 +78,13 @@ def _diff(block: Json) -> str:
     return "\n".join(difflib.unified_diff(old, new, block["path"], block["path"], lineterm=""))
 
 
-def permission_request(call: Json) -> PermissionRequest:
+def permission_request(call: Json, *, command_in_title: bool) -> PermissionRequest:
     kind, arguments, title = call.get("kind") or "other", call.get("rawInput"), call.get("title") or ""
-    command = arguments.get("command") if kind == "execute" and isinstance(arguments, dict) else None
+    command = arguments.get("command") if isinstance(arguments, dict) else None
+    if kind != "execute":
+        command = None
+    elif command is None and command_in_title:
+        command = title
     shown = "\n".join(filter(None, (describe(arguments)[1] if arguments else title, tool_text(call))))
     summary = command if isinstance(command, str) else title
     return PermissionRequest.of(kind, shown, summary, reads_only=kind in READING_KINDS or only_reads(command))

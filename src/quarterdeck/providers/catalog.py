@@ -70,6 +70,8 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """The MCP servers that it takes over ACP, where that is not what it advertises."""
     usage_scope: Literal["request", "turn", "session"] = "turn"
     """What each token count of an ACP agent covers."""
+    command_in_title: bool = False
+    """An ACP agent gives a shell call's whole command as its title, and nowhere else."""
     late_text: bool = False
     """The rest of an ACP agent's answer may follow the end of its turn."""
     confirms_resume: bool = True

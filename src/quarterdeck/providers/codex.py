@@ -18,6 +18,7 @@ from quarterdeck.providers.offer import Model, Offer
 from quarterdeck.providers.permissions import Approval, PermissionRequest
 from quarterdeck.providers.rpc import RpcSession
 from quarterdeck.providers.session import QUESTION_PASSED_ON, Json, Launch, ProviderError
+from quarterdeck.providers.usage import Meter, minus
 
 ERROR_KINDS: dict[str, Failure] = {
     "contextWindowExceeded": "context_full",
@@ -55,6 +56,7 @@ class CodexSession(RpcSession):
         self._patches: dict[str, tuple[str, str]] = {}
         self._recorded_steers: list[str] = []
         self._limits: Json = {}
+        self._sub_agents: dict[str, Meter] = {}
 
     async def _handshake(self) -> None:
         client = {"name": "quarterdeck", "title": "Quarterdeck", "version": __version__}
@@ -178,8 +180,20 @@ class CodexSession(RpcSession):
                 self._approvals.withdraw(params["requestId"])
             case "item/started" | "item/completed":
                 self._item_changed(params["item"], has_ended=method == "item/completed")
-        if params.get("threadId") != (self.session_id or self._launch.resume):
-            return  # sub-agents share the pipe
+        if params.get("threadId") == (self.session_id or self._launch.resume):
+            self._thread_notified(method, params)
+        elif method == "thread/tokenUsage/updated" and self.session_id:  # sub-agents share the pipe
+            self._count_sub_agent(params)
+
+    def _count_sub_agent(self, params: Json) -> None:
+        """Its thread has a total of its own, which may start from its parent's."""
+        thread, usage = params["threadId"], params["tokenUsage"]
+        if thread not in self._sub_agents:
+            self._sub_agents[thread] = Meter(self._emit, minus(_usage(usage["total"]), _usage(usage["last"])))
+            self._sub_agents[thread].use_model(self._meter.model)
+        _count(self._sub_agents[thread], usage)
+
+    def _thread_notified(self, method: str, params: Json) -> None:
         match method:
             case "turn/started":
                 self._turn_id = params["turn"]["id"]
@@ -204,10 +218,9 @@ class CodexSession(RpcSession):
             case "item/completed" if params["item"]["type"] == "agentMessage":
                 self._message_ended(params["item"])
             case "thread/tokenUsage/updated" if params["turnId"] == self._turn_id:
-                writes = (params["tokenUsage"].get("last") or {}).get("cacheWriteInputTokens") or 0
-                self._meter.reach_tokens(_totals(params), cache_writes=writes, one_request=True)
+                _count(self._meter, params["tokenUsage"])
             case "thread/tokenUsage/updated":  # a resume repeats where the thread stood
-                self._meter.rebase_tokens(_totals(params))
+                self._meter.rebase_tokens(_usage(params["tokenUsage"]["total"]))
             case "model/rerouted":
                 self._meter.use_model(params["toModel"])
             case "error" if params["willRetry"]:
@@ -310,7 +323,11 @@ def _command_request(params: Json) -> PermissionRequest:
     return PermissionRequest.of("shell", whole, script, reads_only=only_reads(script))
 
 
-def _totals(params: Json) -> Usage:
-    total = params["tokenUsage"]["total"]
-    cached = total["cachedInputTokens"]
-    return Usage(total["inputTokens"] - cached, cached, total["outputTokens"])
+def _count(meter: Meter, usage: Json) -> None:
+    writes = (usage.get("last") or {}).get("cacheWriteInputTokens") or 0
+    meter.reach_tokens(_usage(usage["total"]), cache_writes=writes, one_request=True)
+
+
+def _usage(counts: Json) -> Usage:
+    cached = counts["cachedInputTokens"]
+    return Usage(counts["inputTokens"] - cached, cached, counts["outputTokens"])

@@ -38,7 +38,7 @@ def only_reads(command: object) -> bool:
 
 def _reads(call: list[str]) -> bool:
     match call:
-        case ["git", action, *_] if action not in GIT_READERS:
+        case ["git", *rest] if not GIT_READERS.intersection(rest[:1]):
             return False
         case ["sed", "-n", script, *files]:
             return bool(PRINT_LINES.fullmatch(script)) and not any(file.startswith("-") for file in files)

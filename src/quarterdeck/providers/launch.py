@@ -86,7 +86,7 @@ def command_line(launch: Launch, family_arguments: list[str], reserved: Iterable
     row = launch.provider
     mode = row.ask_args if launch.ask else row.auto_args
     fixed = [*row.argv[1:], *row.ask_args, *row.auto_args, *row.last_args, *reserved]
-    if clash := sorted(_flags(launch.arguments) & _flags(fixed)):
+    if clash := sorted(flags(launch.arguments) & flags(fixed)):
         raise ProviderError(
             "provider",
             f"The agent's argument `{clash[0]}` would change how Quarterdeck talks to {row.name};"
@@ -95,7 +95,7 @@ def command_line(launch: Launch, family_arguments: list[str], reserved: Iterable
     return [
         *_program(launch),
         *row.argv[1:],
-        *mode,
+        *(word.replace("{package}", str(Path(__file__).parent)) for word in mode),
         *(word.replace("{model}", launch.model) for word in row.model_args if launch.model),
         *(word.replace("{effort}", launch.effort) for word in row.effort_args if launch.effort),
         *family_arguments,
@@ -146,7 +146,7 @@ async def ask_version(launch: Launch) -> str:
         await tree.stop()
 
 
-def _flags(words: Iterable[str]) -> set[str]:
+def flags(words: Iterable[str]) -> set[str]:
     return {word.partition("=")[0] for word in words if word.startswith("-")}
 
 

@@ -17,7 +17,7 @@ DECORATION = re.compile(r"^.*[/|]|^[a-z-]+:(?=[a-z])|^(\w+\.)?anthropic\.|[(\[].
 
 @cache
 def load_soon() -> None:
-    """Loading takes about 0.15 s, which a thread can spend while the model works on its first answer."""
+    """Loading takes up to 0.3 s, which a thread can spend while the model works on its first answer."""
     threading.Thread(target=estimate, args=(Usage(1), "gpt-4o"), name="prices").start()
 
 

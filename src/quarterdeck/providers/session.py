@@ -18,7 +18,7 @@ from quarterdeck.providers.failures import ResumeRefused as ResumeRefused
 from quarterdeck.providers.failures import aside, explain, last_words
 from quarterdeck.providers.launch import Launch as Launch
 from quarterdeck.providers.launch import McpServer as McpServer
-from quarterdeck.providers.launch import ask_version
+from quarterdeck.providers.launch import ask_version, flags
 from quarterdeck.providers.offer import Offer
 from quarterdeck.providers.permissions import Approvals
 from quarterdeck.providers.permissions import PermissionRequest as PermissionRequest
@@ -252,7 +252,7 @@ class Session(ABC):
         task = self._spawn(work)
         try:
             await _first_of(task, self._broken, timeout=getattr(self._launch.timeouts, limit))
-            if not task.done():
+            if not (task.done() or self._broken.done()):
                 self._expired(limit, None)
             return await self._outcome(task)
         finally:
@@ -359,7 +359,9 @@ class Session(ABC):
         launch, stderr = self._launch, self._tree.stderr_tail
         if not self._has_begun and (rejected := REJECTED_ARGUMENT.search(stderr)):
             fix = f"set `argv` under [{launch.provider.id}] in providers.toml"
-            if not launch.provider.argv or any(word in rejected[0] for word in launch.arguments):
+            if not launch.provider.argv or any(
+                flag.lstrip("-") in rejected[0] for flag in flags(launch.arguments)
+            ):
                 fix = "correct the agent with `qd agent edit`"
             cause = f"{launch.name} rejects an argument{aside(rejected[0])}"
             return ProviderError("bad_version", f"{cause}; update it, or {fix}.")

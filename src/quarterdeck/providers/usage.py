@@ -31,7 +31,7 @@ class Meter:
         self.estimates = True
         """Turned off for a CLI that reports a cost before the tokens that it covers."""
         self._emit = emit
-        self._model: str | None = None
+        self.model: str | None = None
         self._settled = totals
         self._open: dict[str | None, Usage] = {}
 
@@ -43,7 +43,7 @@ class Meter:
     def use_model(self, model: str | None) -> None:
         """For the figures that name none."""
         if model:
-            self._model = one_line(model)
+            self.model = one_line(model)
             prices.load_soon()
 
     def add(
@@ -81,9 +81,9 @@ class Meter:
         # An estimate that an earlier run was left with may have been too high.
         started_again = total < before - (self._settled.estimated_ticks or 0)
         own = Usage(cost_ticks=total if started_again else max(total - before, 0))
-        for model in dict.fromkeys([self._model, *self._open]):
+        for model in dict.fromkeys([self.model, *self._open]):
             taken_back = _cost(self._open.get(model, Usage()))
-            self._report(minus(own if model == self._model else Usage(), taken_back), model)
+            self._report(minus(own if model == self.model else Usage(), taken_back), model)
         self.rebase_cost(total)
 
     def rebase_cost(self, total: int) -> None:
@@ -91,7 +91,7 @@ class Meter:
         self._open = {model: _tokens(usage) for model, usage in self._open.items()}
 
     def _named(self, model: str | None) -> str | None:
-        return one_line(model) if model else self._model
+        return one_line(model) if model else self.model
 
     def _priced(self, usage: Usage, model: str | None, cache_writes: int, one_request: bool) -> Usage:
         needs_price = usage.cost_ticks is None and any(astuple(usage)) and not _has_negative(usage)
