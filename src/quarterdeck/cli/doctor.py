@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from quarterdeck.cli.output import Json, json_option, print_json, table
+from quarterdeck.cli.output import PAYERS, Json, json_option, print_json, table
 from quarterdeck.client.home import home, local_process
 from quarterdeck.model.errors import QuarterdeckError
 
@@ -16,7 +16,7 @@ COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check git, the agent CLIs and their sign-in. Exits 1 on a problem."""
+    """Check git, the sandbox, the agent CLIs and their sign-in. Exits 1 on a problem."""
     import asyncio
 
     checks, found = asyncio.run(_examine())
@@ -36,7 +36,9 @@ async def _examine() -> tuple[list[Json], list[Json]]:
 
     import msgspec
 
+    from quarterdeck.confine.payer import payer_of
     from quarterdeck.git.repository import git_version
+    from quarterdeck.process.sandbox import sandbox_gaps, sandbox_name
     from quarterdeck.providers.catalog import check_sign_in, load_catalog, statuses
 
     checks: list[Json] = []
@@ -58,21 +60,30 @@ async def _examine() -> tuple[list[Json], list[Json]]:
     hub = local_process("hub")
     check("hub", "ok" if hub else "note", hub["url"] if hub else "Not running; `qd up` starts it")
 
+    if sandbox := sandbox_name():
+        check("sandbox", "ok", sandbox)
+    else:
+        check("sandbox", "note", "None on this system, so agents ask you before they act")
+    for gap in sandbox_gaps():
+        check("sandbox", "note", gap)
+
     catalog = load_catalog(home() / "providers.toml")
     found = statuses(catalog)
     installed = [catalog[status.id] for status in found if status.installed]
     answers = await asyncio.gather(*(check_sign_in(provider, os.environ) for provider in installed))
     signed_in = {provider.id: answer for provider, answer in zip(installed, answers, strict=True)}
-    for status in found:
-        if signed_in.get(status.id):
-            check(status.id, "ok", "Installed and signed in")
-        elif status.installed and signed_in[status.id] is None:
-            check(status.id, "ok", "Installed; only a run shows whether it is signed in")
-        elif status.installed:
-            check(status.id, "note", f"Not signed in; {catalog[status.id].sign_in}")
-        elif not status.needs_command:
-            check(status.id, "note", "Not installed" + (f"; `{status.install}`" if status.install else ""))
-    check("sandbox", "note", "None: agents run with all of your rights")
+    payers = {provider.id: payer_of(provider, os.environ) for provider in installed}
+    for provider in installed:
+        paid = f"; {PAYERS[payer]} pays" if (payer := payers[provider.id]) else ""
+        if signed_in[provider.id] is False:
+            check(provider.id, "note", f"Not signed in; {provider.sign_in}")
+        elif signed_in[provider.id]:
+            check(provider.id, "ok", f"Installed and signed in{paid}")
+        else:
+            check(provider.id, "ok", f"Installed{paid}; only a run shows whether it is signed in")
+    if not installed:
+        check("agents", "note", "No agent CLI is installed; `qd providers` lists those that work")
     return checks, [
-        {**msgspec.to_builtins(status), "signed_in": signed_in.get(status.id)} for status in found
+        {**msgspec.to_builtins(status), "signed_in": signed_in.get(status.id), "payer": payers.get(status.id)}
+        for status in found
     ]

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeVar
 from msgspec import Struct
 
 from quarterdeck.model.events import Event, Failure, ToolUse, Usage
-from quarterdeck.process.tree import MAX_LINE_BYTES, ProcessTree
+from quarterdeck.process.tree import GRACE_SECONDS, MAX_LINE_BYTES, ProcessTree
 from quarterdeck.providers.failures import ProviderError as ProviderError
 from quarterdeck.providers.failures import ResumeRefused as ResumeRefused
 from quarterdeck.providers.failures import aside, explain, last_words
@@ -342,7 +342,8 @@ class Session(ABC):
         exited = asyncio.create_task(self._tree.wait())
         try:
             await _first_of(self._reader, exited)
-            await asyncio.wait([self._reader, exited], timeout=EXIT_SECONDS)
+            # Its exit code comes only once what it left running has been ended.
+            await asyncio.wait([self._reader, exited], timeout=EXIT_SECONDS + GRACE_SECONDS)
             if self._reader.done():
                 self._reader.result()
             by_itself = exited.done()

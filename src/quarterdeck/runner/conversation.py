@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from quarterdeck.model.events import Event, Note, Prompt, Text, Thinking, ToolResult, ToolUse
+from quarterdeck.model.events import Event, Note, Prompt, Spent, Text, Thinking, ToolResult, ToolUse
 from quarterdeck.model.link import Resume, Start, Tell
 from quarterdeck.model.records import Comment
 from quarterdeck.providers.session import Launch, ResumeRefused
@@ -73,8 +73,7 @@ class Conversation:
     async def close(self) -> None:
         if session := self._session:
             await session.close()
-            if self._resume and self._resume.session_id == session.session_id:
-                self._remember(replace(self._resume, totals=session.totals))
+            self._note_totals()
             self._session = None
 
     def forget_session(self) -> None:
@@ -143,6 +142,8 @@ class Conversation:
             self._open_tools.discard(event.id)
             if not self._open_tools:
                 self._no_tool_open.set()
+        elif isinstance(event, Spent):
+            self._note_totals()
         if not self._responded.is_set() and isinstance(event, Text | Thinking | ToolUse):
             self._responded.set()
             self._note_session()
@@ -155,6 +156,11 @@ class Conversation:
             self._remember(
                 Resume(start.agent.provider or "", session.session_id, self.heard, digest, session.totals)
             )
+
+    def _note_totals(self) -> None:
+        """Or a session that is resumed after a crash would be counted again."""
+        if self._resume and self._session and self._resume.session_id == self._session.session_id:
+            self._remember(replace(self._resume, totals=self._session.totals))
 
     def _remember(self, resume: Resume | None) -> None:
         self._resume = self._spool.progress.resume = resume
