@@ -61,8 +61,9 @@ def command_line(argv: Sequence[str], policy: Policy) -> list[str]:
 
 
 def works() -> bool:
-    """It does not inside another sandbox."""
-    return _succeeds(command_line(["/usr/bin/true"], Policy()))
+    """It does not inside another sandbox, nor where the system refuses one of our kinds of rule."""
+    paths = ("/private/var/empty",)
+    return _succeeds(command_line(["/usr/bin/true"], Policy(paths, paths, paths)))
 
 
 def keychain_has(item: str) -> bool:
