@@ -3,6 +3,8 @@ import time
 
 import pytest
 
+from quarterdeck.confine.quarters import Tenant, quarters_for
+
 GRANT = "; a person can allow it with `qd agent edit bot"
 
 
@@ -43,6 +45,12 @@ async def test_a_denial_is_explained_and_an_ordinary_error_is_not(house, script,
         ran = await house.sh(quarters, script.format(house.home))
         assert ran.code
         assert quarters.explain(ran.output) == (sentence and sentence.format(house.home, GRANT))
+
+
+async def test_a_projects_command_is_granted_more_through_the_project(house):
+    async with quarters_for(Tenant(home=house.home_of(), checkout=house.checkout, project="PRO")) as quarters:
+        ran = await house.sh(quarters, f"touch {house.home}/new")
+        assert quarters.explain(ran.output).endswith(f"`qd project edit PRO --may-write {house.home}`.")
 
 
 async def test_a_read_only_agent_is_told_so(house):

@@ -24,8 +24,7 @@ _UNSET = ("not set", "unset", "unbound", "missing", "required", "undefined", "no
 
 @dataclass(frozen=True)
 class Denials:
-    agent: str | None
-    """None for a project's command."""
+    edit_command: str | None
     policy: Policy | None
     """A resolved one."""
     user: UserHome
@@ -70,11 +69,9 @@ class Denials:
         return self._sentence(f"The sandbox keeps {path} from being written", "--may-write", existing)
 
     def _sentence(self, what: str, option: str, value: str) -> str:
-        if self.agent is None:
+        if not self.edit_command:
             return f"{what}."
-        return (
-            f"{what}; a person can allow it with `qd agent edit {self.agent} {option} {shlex.quote(value)}`."
-        )
+        return f"{what}; a person can allow it with `{self.edit_command} {option} {shlex.quote(value)}`."
 
     def _paths(self, line: str) -> list[str]:
         text = line.replace("\0", "").encode(errors="replace").decode()

@@ -22,6 +22,8 @@ class Tenant:
     """The top of its tree."""
     name: str | None = None
     """The agent's. None for a project's command."""
+    project: str | None = None
+    """The key of the project whose grants count when there is no agent."""
     provider: Provider | None = None
     catalog: Collection[Provider] = field(default_factory=_built_in)
     """The providers whose logins and transcripts are hidden."""
@@ -36,3 +38,10 @@ class Tenant:
     read_only: bool = False
     sandboxed: bool = True
     """There is no policy either where the system has no sandbox."""
+
+    @property
+    def edit_command(self) -> str | None:
+        """With which a person grants it more."""
+        return (
+            f"qd agent edit {self.name}" if self.name else self.project and f"qd project edit {self.project}"
+        )
