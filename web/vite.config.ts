@@ -8,6 +8,8 @@ export default defineConfig({
     emptyOutDir: true,
     // The hub's content security policy refuses fonts in data: addresses.
     assetsInlineLimit: 0,
+    // As much as tests/web/test_scale.py allows for the first load.
+    chunkSizeWarningLimit: 600,
     license: { fileName: "assets/licenses.md" },
   },
 });

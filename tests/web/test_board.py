@@ -137,6 +137,7 @@ def test_whatever_is_missing_comes_with_the_command_that_adds_it(app):
     expect(page.get_by_text("qd project add PATH")).to_be_visible()
     app.call("remove_agent", name="ada")
     expect(page.get_by_text("npm install -g @openai/codex")).to_be_visible()
+    expect(page.get_by_role("definition")).to_have_count(3)
     with app.without("runner"):
         expect(page.get_by_text("No runner is online")).to_contain_text("qd runner")
 

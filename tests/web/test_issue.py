@@ -42,7 +42,9 @@ def test_the_transcript_is_live_and_stop_keeps_the_work(app):
     expect(transcript.locator("pre")).to_have_count(0)
     transcript.get_by_role("button", name="printf").click()
     expect(transcript.locator("pre").last).to_have_text("42")
-    expect(page.get_by_text("Goes to ada, who is at work.")).to_be_visible()
+    expect(
+        page.get_by_text("Reaches ada now if its CLI can take it, or else at its next turn.")
+    ).to_be_visible()
 
     button(page, "Stop").click()
     expect(transcript).to_contain_text("Stopped.")
@@ -56,12 +58,23 @@ def test_the_transcript_is_live_and_stop_keeps_the_work(app):
 def test_a_follow_up_is_a_second_run_of_the_same_session(app):
     page = app.open_issue("[[say First.]]", assignee="ada")
     expect_status(page, "In review")
-    expect(page.get_by_text("80 tokens in · 20 cached · 10 out")).to_be_visible()
+    expect(page.get_by_text("80 tokens in · 20 cached · 10 out · cost unknown")).to_be_visible()
     comment(page, "[[recall]]")
     expect(comments(page, "answer")).to_contain_text(["First.", "Prompts in this session: 2"])
     expect(region(page, "Transcript")).to_contain_text("Prompts in this session: 2")
     pick(page, "Run", "Run 1")
     expect(region(page, "Transcript").locator(".markdown")).to_have_text(["First."])
+
+
+def test_a_run_shows_its_cost_its_sandbox_and_what_that_denied(app):
+    page = app.open_issue(f"[[spend 0 1.5]] [[sh touch {app.folder}/outside]]", assignee="ada")
+    expect(page.get_by_text("10 out · $1.50")).to_be_visible()
+    expect(region(page, "Transcript")).to_contain_text("Started in the Landlock sandbox.")
+    expect(region(page, "Transcript")).to_contain_text("qd agent edit ada --may-write")
+    expect(page.get_by_text("No sandbox")).to_be_hidden()
+    button(page, "Details").click()
+    expect(region(page, "Run details")).to_contain_text("Landlock")
+    expect(button(page, "Copy qd run open APP-1")).to_be_visible()
 
 
 def test_the_composer_says_who_will_be_woken(app):
@@ -86,6 +99,7 @@ def test_a_question_blocks_the_card_until_it_is_answered(app):
 
 
 def test_a_failure_says_why_and_can_be_tried_again(app):
+    app.call("set_limit", name="retries", value=0)
     page = app.open_issue("[[fail 500]]", assignee="ada")
     expect(comments(page, "notice")).to_contain_text("ada could not finish.")
     expect(region(page, "Transcript")).to_contain_text("Failed.")

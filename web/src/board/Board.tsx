@@ -7,6 +7,7 @@ import { Command } from "../ui/Copy";
 import { Empty } from "../ui/messages";
 import { TopBar } from "../ui/TopBar";
 import { useStored } from "../ui/useStored";
+import { Asking } from "./Asking";
 import { Columns } from "./Columns";
 import { NewIssue, openNewIssue } from "./NewIssue";
 import { Proposal } from "./Proposal";
@@ -37,6 +38,7 @@ export function Board() {
         <NewIssue project={filter} />
       </TopBar>
       <Readiness />
+      <Asking />
       {proposing && <Proposal key={proposing.id} project={proposing} />}
       <main className="fill">
         <h1 className="unseen">Board</h1>

@@ -1,6 +1,9 @@
 import { memo } from "react";
 import { Link } from "wouter";
+import { useReplica } from "../sync/store";
 import type { Issue } from "../sync/types";
+import { spellOut } from "../ui/spellOut";
+import { requestsByIssue } from "./activity";
 import { changeIssue } from "./changeIssue";
 import { ActivityLine, DiffSize, Label } from "./marks";
 import { AssigneePicker } from "./pickers";
@@ -10,6 +13,7 @@ const LABELS_SHOWN = 3;
 
 export const Card = memo(function Card({ issue }: { issue: Issue }) {
   const { key, title, priority, labels, changes } = issue;
+  const request = useReplica((replica) => requestsByIssue(replica).get(key));
   return (
     <article className="card" aria-label={key}>
       <header>
@@ -25,6 +29,13 @@ export const Card = memo(function Card({ issue }: { issue: Issue }) {
         {title}
       </Link>
       <ActivityLine issue={issue} />
+      {request && (
+        <p className="card-request">
+          <code>{spellOut(`${request.tool}: ${request.summary}`)}</code>
+          {/* Only the issue page has room for all that Allow would allow. */}
+          <span className="button primary">Review</span>
+        </p>
+      )}
       {labels.length > 0 && (
         <p className="card-labels">
           {labels.slice(0, LABELS_SHOWN).map((label) => (

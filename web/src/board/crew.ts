@@ -18,7 +18,7 @@ const allProviders = view(["runners"], ({ runners }) =>
   ),
 );
 
-/** The CLIs that a runner knows how to install. */
+/** The CLIs that a runner knows how to install, the best known first. */
 export const installableProviders = view(["runners"], (replica) =>
   [...allProviders(replica).values()].flatMap(([provider]) =>
     provider?.install ? [{ name: provider.name, install: provider.install }] : [],

@@ -1,12 +1,12 @@
 import "./marks.css";
-import { CirclePause, Clock } from "lucide-react";
+import { CirclePause, Clock, Hand } from "lucide-react";
 import { useShallow } from "zustand/shallow";
 import { useReplica } from "../sync/store";
 import type { Issue } from "../sync/types";
 import { formatCount } from "../ui/format";
 import { hueOf } from "../ui/hue";
 import { Sentence } from "../ui/messages";
-import { activities } from "./activity";
+import { type Activity, activities } from "./activity";
 
 export function Label({ name }: { name: string }) {
   return (
@@ -27,12 +27,20 @@ export function DiffSize({ additions, deletions }: { additions: number; deletion
 /** Who works on an issue now, or why nobody does. */
 export function ActivityLine({ issue }: { issue: Issue }) {
   const activity = useReplica(useShallow((replica) => activities(replica).get(issue.key)));
-  const text = activity?.text ?? issue.blocked_reason;
-  if (!text) return null;
-  const state = activity?.state ?? "blocked";
+  if (activity) return <ActivityText {...activity} />;
+  return issue.blocked_reason && <ActivityText state="blocked" text={issue.blocked_reason} />;
+}
+
+export function ActivityText({ state, text }: Activity) {
+  const marks = {
+    asking: <Hand />,
+    running: <span className="pulse" />,
+    queued: <Clock />,
+    blocked: <CirclePause />,
+  };
   return (
     <p className="activity" data-state={state}>
-      {{ running: <span className="pulse" />, queued: <Clock />, blocked: <CirclePause /> }[state]}
+      {marks[state]}
       <span>
         <Sentence text={text} />
       </span>

@@ -7,9 +7,9 @@ import { SUBMIT_HINT, submitOnModifiedEnter } from "../ui/keys";
 import { Problem } from "../ui/messages";
 import { useStored } from "../ui/useStored";
 import { useSubmit } from "../ui/useSubmit";
+import { commentEffect } from "./commentEffect";
 
 const TYPING_PAUSE_MS = 120;
-const names = new Intl.ListFormat("en");
 
 export function Composer({ issue }: { issue: Issue }) {
   const [body, setBody] = useStored(`${issue.key}/comment`, "");
@@ -19,7 +19,7 @@ export function Composer({ issue }: { issue: Issue }) {
     await write("add_comment", { issue: issue.key, body });
     setBody("");
   });
-  const asking = runs.find((run) => run.state === "waiting");
+  const asking = runs.find((run) => run.state === "waiting" && run.question);
   return (
     <form className="composer" onSubmit={submit} onKeyDown={submitOnModifiedEnter}>
       <textarea
@@ -31,7 +31,7 @@ export function Composer({ issue }: { issue: Issue }) {
       />
       <Problem text={problem} />
       <footer>
-        <small role="status">{woken && describe(woken, runs)}</small>
+        <small role="status">{woken && commentEffect(woken, runs)}</small>
         <button type="submit" className="button primary at-end" disabled={busy || !body.trim()}>
           Send <kbd aria-hidden>{SUBMIT_HINT}</kbd>
         </button>
@@ -64,10 +64,4 @@ function useWoken({ key, assignee, status }: Issue, runs: Run[], body: string) {
     };
   }, [key, mentions, circumstances]);
   return woken;
-}
-
-function describe(woken: string[], runs: Run[]): string {
-  if (!woken.length) return "Wakes no agent. Mention one with @name.";
-  const working = woken.every((name) => runs.some((run) => run.agent === name && run.state === "running"));
-  return working ? `Goes to ${names.format(woken)}, who is at work.` : `Wakes ${names.format(woken)}.`;
 }

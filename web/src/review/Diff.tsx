@@ -7,9 +7,10 @@ import { useSession } from "../sync/store";
 import type { Issue } from "../sync/types";
 import { plural } from "../ui/format";
 import { Empty, Loading, Problem } from "../ui/messages";
+import { spellOut } from "../ui/spellOut";
 import { useToggles } from "../ui/useToggles";
 import { VirtualList } from "../ui/VirtualList";
-import { type DiffFile, diffFiles, type Line, spellOut } from "./diffFiles";
+import { type DiffFile, diffFiles, type Line } from "./diffFiles";
 
 const STARTS_FOLDED_LINES = 400;
 const LINE_CHARACTERS = 2000;

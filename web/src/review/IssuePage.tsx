@@ -15,6 +15,7 @@ import { TopBar } from "../ui/TopBar";
 import { useNarrow } from "../ui/useNarrow";
 import { Composer } from "./Composer";
 import { Details } from "./Details";
+import { Requests } from "./Requests";
 import { Runs } from "./Runs";
 import { Thread } from "./Thread";
 import { WorkBar } from "./WorkBar";
@@ -69,33 +70,40 @@ function Panes({ issue }: { issue: Issue }) {
     </div>
   );
   return (
-    <div className="panes">
-      {!(narrow && runs) && conversation}
-      {runs && (
-        <Tabs.Root className="work" value={tab} onValueChange={choose}>
-          <WorkBar issue={issue} runs={runs} />
-          <Tabs.List className="tabs">
-            {narrow && <Tabs.Tab value="thread">Issue</Tabs.Tab>}
-            <Tabs.Tab value="transcript">Transcript</Tabs.Tab>
-            <Tabs.Tab value="changes">Changes {issue.changes && <DiffSize {...issue.changes} />}</Tabs.Tab>
-          </Tabs.List>
-          {narrow && (
-            <Tabs.Panel value="thread" className="fill">
-              {conversation}
+    <>
+      <div className="requests" aria-live="polite">
+        {runs?.map((run) => (
+          <Requests key={run.id} run={run} />
+        ))}
+      </div>
+      <div className="panes">
+        {!(narrow && runs) && conversation}
+        {runs && (
+          <Tabs.Root className="work" value={tab} onValueChange={choose}>
+            <WorkBar issue={issue} runs={runs} />
+            <Tabs.List className="tabs">
+              {narrow && <Tabs.Tab value="thread">Issue</Tabs.Tab>}
+              <Tabs.Tab value="transcript">Transcript</Tabs.Tab>
+              <Tabs.Tab value="changes">Changes {issue.changes && <DiffSize {...issue.changes} />}</Tabs.Tab>
+            </Tabs.List>
+            {narrow && (
+              <Tabs.Panel value="thread" className="fill">
+                {conversation}
+              </Tabs.Panel>
+            )}
+            <Tabs.Panel value="transcript" className="fill">
+              <Runs key={runs.length} runs={runs} />
             </Tabs.Panel>
-          )}
-          <Tabs.Panel value="transcript" className="fill">
-            <Runs key={runs.length} runs={runs} />
-          </Tabs.Panel>
-          <Tabs.Panel value="changes" className="fill">
-            <Boundary>
-              <Suspense fallback={<Loading what="the changes" />}>
-                <Diff issue={issue} />
-              </Suspense>
-            </Boundary>
-          </Tabs.Panel>
-        </Tabs.Root>
-      )}
-    </div>
+            <Tabs.Panel value="changes" className="fill">
+              <Boundary>
+                <Suspense fallback={<Loading what="the changes" />}>
+                  <Diff issue={issue} />
+                </Suspense>
+              </Boundary>
+            </Tabs.Panel>
+          </Tabs.Root>
+        )}
+      </div>
+    </>
   );
 }

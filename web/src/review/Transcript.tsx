@@ -9,8 +9,7 @@ import { VirtualList } from "../ui/VirtualList";
 import { TranscriptRow } from "./TranscriptRow";
 import { type Row, TranscriptRows } from "./transcriptRows";
 
-export function Transcript({ run }: { run: Run }) {
-  const rows = useRows(run);
+export function Transcript({ run, rows }: { run: Run; rows: Row[] }) {
   const [unfolded, setUnfolded] = useToggles<number>();
   if (!rows.length && run.state === "queued") {
     return (
@@ -37,7 +36,7 @@ function guessHeight(row: Row): number {
   return 28 + (row.type === "text" ? row.text.length / 2 : 0);
 }
 
-function useRows({ id, state, attempt }: Run): Row[] {
+export function useRows({ id, state, attempt }: Run): Row[] {
   const [transcript] = useState(() => new TranscriptRows());
   const [rows, setRows] = useState<Row[]>([]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a run that waited for an answer has more to say once its state or attempt changes

@@ -1,5 +1,7 @@
 import {
+  Ban,
   Brain,
+  Check,
   ChevronRight,
   CircleCheck,
   CirclePause,
@@ -7,10 +9,14 @@ import {
   CircleX,
   Clock,
   Contrast,
+  Hand,
   Info,
   type LucideIcon,
   MessageCircleQuestion,
+  MessageSquare,
   ScrollText,
+  ShieldCheck,
+  ShieldOff,
   SquareTerminal,
 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -18,15 +24,25 @@ import stripAnsi from "strip-ansi";
 import type { Run } from "../sync/types";
 import { Markdown } from "../ui/Markdown";
 import { Sentence, Spinner } from "../ui/messages";
+import { spellOut, spellOutLines } from "../ui/spellOut";
 import type { Row } from "./transcriptRows";
 
 export const RUN_STATES: Record<Run["state"], { label: string; icon: LucideIcon }> = {
   queued: { label: "Waiting for its turn", icon: Clock },
   running: { label: "Working", icon: Contrast },
-  waiting: { label: "Waiting for an answer", icon: CirclePause },
+  waiting: { label: "Waiting", icon: CirclePause },
   succeeded: { label: "Finished", icon: CircleCheck },
   failed: { label: "Failed", icon: CircleX },
   cancelled: { label: "Stopped", icon: CircleStop },
+};
+
+export const PAYERS = { subscription: "your subscription", api_key: "an API key" };
+
+const FIRST_PROMPT = { icon: ScrollText, name: "Prompt", summary: "What the agent was told" };
+const LATER_PROMPT = {
+  icon: MessageSquare,
+  name: "Message",
+  summary: "What the agent was told while at work",
 };
 
 type Folding = { open: boolean; onToggle: (open: boolean) => void };
@@ -35,11 +51,36 @@ export function TranscriptRow({ row, ...folding }: { row: Row } & Folding) {
   switch (row.type) {
     case "text":
       return <Markdown source={row.text} />;
+    case "started":
+      return (
+        <Remark icon={row.sandbox ? ShieldCheck : ShieldOff} kind={row.sandbox ? "note" : "caution"}>
+          Started {row.sandbox ? `in the ${row.sandbox} sandbox` : "with no sandbox"}
+          {row.payer && `, paid by ${PAYERS[row.payer]}`}.
+        </Remark>
+      );
     case "prompt":
       return (
-        <Fold icon={ScrollText} name="Prompt" summary="What the agent was told" {...folding}>
+        <Fold {...(row.first ? FIRST_PROMPT : LATER_PROMPT)} {...folding}>
           <Output text={row.text} />
         </Fold>
+      );
+    case "permission":
+      return (
+        <Fold
+          icon={Hand}
+          name="Asks permission"
+          summary={spellOut(`${row.tool}: ${row.summary}`)}
+          {...folding}
+        >
+          <pre>{spellOutLines(row.input)}</pre>
+        </Fold>
+      );
+    case "verdict":
+      return (
+        <Remark icon={row.allowed ? Check : Ban} kind="note">
+          {row.by ? `${row.allowed ? "Allowed" : "Denied"} by ${row.by}` : "Withdrawn"}:{" "}
+          <code>{spellOut(row.summary)}</code>
+        </Remark>
       );
     case "thinking":
       return (
@@ -72,10 +113,16 @@ export function TranscriptRow({ row, ...folding }: { row: Row } & Folding) {
     case "outcome":
       return (
         <Remark icon={RUN_STATES[row.state].icon} kind={row.state}>
-          <strong>{RUN_STATES[row.state].label}.</strong> <Sentence text={row.message ?? ""} />
+          <strong>{headline(row.state, row.message)}.</strong> <Sentence text={row.message ?? ""} />
         </Remark>
       );
   }
+}
+
+function headline(state: Run["state"], message: string | null): string {
+  if (state === "queued") return "Back in the queue";
+  // Only a question leaves a run waiting with no message.
+  return state === "waiting" && !message ? "Waiting for an answer" : RUN_STATES[state].label;
 }
 
 type FoldProps = { icon: LucideIcon; name: string; summary: string; mark?: ReactNode; children: ReactNode };

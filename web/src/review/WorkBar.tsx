@@ -1,5 +1,5 @@
 import { GitBranch, RotateCw, Square, TriangleAlert } from "lucide-react";
-import { isOpen } from "../board/activity";
+import { isHeldByBudget, isOpen, openRequests } from "../board/activity";
 import { crew } from "../board/crew";
 import { ActivityLine } from "../board/marks";
 import { write } from "../sync/api";
@@ -9,6 +9,7 @@ import { CopyButton } from "../ui/Copy";
 import { plural } from "../ui/format";
 import { Banner } from "../ui/messages";
 import { toastProblem } from "../ui/Toasts";
+import { OpenRun } from "./OpenRun";
 
 const FILES_NAMED = 5;
 
@@ -17,6 +18,12 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
   const { key, branch, changes } = issue;
   const assignee = useReplica((replica) => crew(replica).get(issue.assignee ?? ""));
   const open = runs.filter(isOpen);
+  // A request has its own place on the page, and one budget can hold several runs.
+  const explained = open.filter(
+    (run) =>
+      !openRequests(run).length &&
+      (!isHeldByBudget(run) || run === open.find(({ reason }) => reason === run.reason)),
+  );
   const unfinished = !open.length && runs.at(-1)?.state !== "succeeded";
   const uncommitted = changes?.builds_on_uncommitted ?? [];
   return (
@@ -34,7 +41,6 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
             <span className="muted">No branch yet</span>
           )}
         </p>
-        <ActivityLine issue={issue} />
         {open.length > 0 && (
           <button
             type="button"
@@ -54,6 +60,10 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
             <RotateCw /> Try again
           </button>
         )}
+        {explained.map((run) => (
+          <OpenRun key={run.id} issue={issue} run={run} named={explained.length > 1} />
+        ))}
+        {!open.length && <ActivityLine issue={issue} />}
       </div>
       {uncommitted.length > 0 && (
         <Banner icon={TriangleAlert} tone="warning">

@@ -1,4 +1,5 @@
 import { parsePatch, type StructuredPatch } from "diff";
+import { spellOut } from "../ui/spellOut";
 
 export type Line = {
   id: string;
@@ -40,14 +41,6 @@ export function diffFiles(patch: string): DiffFile[] {
     const notes = notesOn(file, file.isBinary || section.includes("\nGIT binary patch\n"));
     return [{ id, type: "file", path, notes, additions: count("added"), deletions: count("removed"), lines }];
   });
-}
-
-/** Control and direction characters are spelt out, as they could make one name or line look like another. */
-export function spellOut(text: string): string {
-  return text.replace(
-    /(?!\t)[\p{Cc}\p{Bidi_Control}]/gu,
-    (character) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`,
-  );
 }
 
 function pathOf(name = ""): string {

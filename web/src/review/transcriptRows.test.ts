@@ -39,6 +39,27 @@ test("a result goes to its own tool call, and an outcome ends those that have no
   ]);
 });
 
+test("a prompt that is not its attempt's first is set apart, also in the middle of a sentence", () => {
+  const rows = rowsOf(
+    { type: "started" },
+    { type: "prompt" },
+    { type: "text", text: "Be" },
+    { type: "prompt" },
+    { type: "text", text: "fore" },
+    { type: "started" },
+    { type: "prompt" },
+  );
+  expect(rows).toMatchObject([
+    {},
+    { first: true },
+    { text: "Be" },
+    { first: false },
+    { text: "fore" },
+    {},
+    { first: true },
+  ]);
+});
+
 test.each([
   ["many lines", Array.from({ length: 50_000 }, (_, number) => `line ${number}\n`)],
   ["one endless word", [`x${"😀".repeat(20_000)}`]],

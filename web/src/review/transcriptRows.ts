@@ -3,7 +3,11 @@ import type { RunEvent } from "../sync/types";
 type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
 export type Row = { id: number } & (
-  | { type: "prompt" | "text" | "thinking" | "question" | "note"; text: string }
+  | { type: "text" | "thinking" | "question" | "note"; text: string }
+  | { type: "prompt"; text: string; first: boolean }
+  | ({ type: "started" } & Pick<EventOf<"started">, "sandbox" | "payer">)
+  | ({ type: "permission" } & Pick<EventOf<"permission">, "tool" | "summary" | "input">)
+  | ({ type: "verdict"; summary: string } & Pick<EventOf<"verdict">, "allowed" | "by">)
   | {
       type: "tool";
       name: string;
@@ -24,6 +28,8 @@ export class TranscriptRows {
   lastSeq = 0;
   private readonly rows: Row[] = [];
   private readonly unanswered = new Map<string, number>();
+  private readonly requestSummaries = new Map<string, string>();
+  private prompted = false;
 
   add(events: RunEvent[]): Row[] {
     for (const event of events) {
@@ -55,6 +61,19 @@ export class TranscriptRows {
           result: event,
           over: true,
         });
+      case "started":
+        this.prompted = false;
+        return this.rows.push({ ...event, id });
+      case "prompt": {
+        const first = !this.prompted;
+        this.prompted = true;
+        return this.rows.push({ ...event, id, first });
+      }
+      case "permission":
+        this.requestSummaries.set(event.id, event.summary || event.tool);
+        return this.rows.push({ ...event, id });
+      case "verdict":
+        return this.rows.push({ ...event, id, summary: this.requestSummaries.get(event.id) ?? "" });
       case "outcome":
         for (const tool of this.unanswered.keys()) this.endTool(tool);
         return this.rows.push({ id, type: "outcome", state: event.state, message: event.message });

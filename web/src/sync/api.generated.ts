@@ -55,6 +55,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/answer_request": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Allows or refuses, once, a tool that a run has asked to use. */
+        post: operations["answer_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/ask_person": {
         parameters: {
             query?: never;
@@ -225,6 +242,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/list_limits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The budgets and time limits of the workspace, an agent or an issue, and how much of each is used. */
+        post: operations["list_limits"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/list_members": {
         parameters: {
             query?: never;
@@ -310,6 +344,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/open_run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Queues a run in which a person has this run's session, for `qd run open` on the runner's machine. An agent at work on the issue pauses, and goes on afterwards. */
+        post: operations["open_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/preview_comment": {
         parameters: {
             query?: never;
@@ -378,6 +429,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/reset_limit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes back what `set_limit` set. */
+        post: operations["reset_limit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/revoke_token": {
         parameters: {
             query?: never;
@@ -389,6 +457,23 @@ export interface paths {
         put?: never;
         /** @description Ends one of your tokens at once. */
         post: operations["revoke_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/set_limit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Sets a limit to a count, dollars or seconds, or to text such as `2M` or `30m`. Null lifts it. */
+        post: operations["set_limit"];
         delete?: never;
         options?: never;
         head?: never;
@@ -472,7 +557,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Changes the given settings of an agent. A null in `env` removes that variable. */
+        /** @description Changes the given settings of an agent. A null in `env` or `servers` removes that entry. */
         post: operations["update_agent"];
         delete?: never;
         options?: never;
@@ -544,16 +629,47 @@ export interface components {
         };
         /** AddAgent */
         AddAgent: {
+            may_read?: string[];
+            may_write?: string[];
+            passed_env?: string[];
             name: string;
-            provider: string;
-            /** @default null */
             model?: string | null;
-            /** @default null */
+            effort?: string | null;
             command?: string | null;
-            /** @default  */
+            arguments?: string[];
             instructions?: string;
+            /** @enum {unknown} */
+            mode?: "ask" | "auto" | "read_only" | "unconfined";
+            payer?: ("api_key" | "subscription") | null;
             /** @default {} */
             env?: {
+                [key: string]: string | null;
+            };
+            /** @default {} */
+            servers?: {
+                [key: string]: components["schemas"]["ToolServer"] | null;
+            };
+            provider: string;
+        };
+        /**
+         * ToolServer
+         * @description An MCP server, as `.mcp.json` files describe one: a command or a URL.
+         */
+        ToolServer: {
+            /** @default null */
+            type?: ("http" | "sse" | "stdio") | null;
+            /** @default null */
+            command?: string | null;
+            /** @default [] */
+            args?: string[];
+            /** @default {} */
+            env?: {
+                [key: string]: string;
+            };
+            /** @default null */
+            url?: string | null;
+            /** @default {} */
+            headers?: {
                 [key: string]: string;
             };
         };
@@ -565,6 +681,12 @@ export interface components {
             id: string;
             /** Format: date-time */
             created_at: string;
+            /** @default [] */
+            may_read?: string[];
+            /** @default [] */
+            may_write?: string[];
+            /** @default [] */
+            passed_env?: string[];
             name: string;
             /** @enum {unknown} */
             kind: "agent" | "person";
@@ -575,11 +697,24 @@ export interface components {
             /** @default null */
             model?: string | null;
             /** @default null */
+            effort?: string | null;
+            /** @default null */
             command?: string | null;
+            /** @default [] */
+            arguments?: string[];
             /** @default  */
             instructions?: string;
+            /**
+             * @default auto
+             * @enum {unknown}
+             */
+            mode?: "ask" | "auto" | "read_only" | "unconfined";
+            /** @default null */
+            payer?: ("api_key" | "subscription") | null;
             /** @default [] */
             env_names?: string[];
+            /** @default [] */
+            server_names?: string[];
             /** @default false */
             discovered?: boolean;
         };
@@ -612,6 +747,9 @@ export interface components {
             location: string;
             /** @default null */
             key?: string | null;
+            may_read?: string[];
+            may_write?: string[];
+            passed_env?: string[];
             name?: string;
             setup?: string | null;
             check?: string | null;
@@ -624,6 +762,12 @@ export interface components {
             id: string;
             /** Format: date-time */
             created_at: string;
+            /** @default [] */
+            may_read?: string[];
+            /** @default [] */
+            may_write?: string[];
+            /** @default [] */
+            passed_env?: string[];
             key: string;
             name: string;
             location: string;
@@ -637,6 +781,113 @@ export interface components {
             proposed_check?: string | null;
             /** @default [] */
             copy_files?: string[];
+        };
+        /** AnswerRequest */
+        AnswerRequest: {
+            run: string;
+            request: string;
+            allow: boolean;
+        };
+        /** Run */
+        Run: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            issue: string;
+            agent: string;
+            /** @enum {unknown} */
+            cause: "assigned" | "comment" | "opened";
+            /**
+             * @default queued
+             * @enum {unknown}
+             */
+            state?: "cancelled" | "failed" | "queued" | "running" | "succeeded" | "waiting";
+            /** @default null */
+            failure?: ("bad_version" | "budget" | "checkout" | "context_full" | "crash" | "delivery" | "disk_full" | "interrupted" | "missing_cli" | "network" | "provider" | "quota" | "rate_limit" | "sandbox" | "session_busy" | "setup" | "sign_in" | "timeout") | null;
+            /** @default null */
+            message?: string | null;
+            /** @default null */
+            reason?: string | null;
+            /** @default null */
+            due_at?: string | null;
+            /** @default null */
+            question?: string | null;
+            /** @default [] */
+            requests?: components["schemas"]["Request"][];
+            /**
+             * @default {
+             *       "input_tokens": null,
+             *       "cached_tokens": null,
+             *       "output_tokens": null,
+             *       "cost_ticks": null,
+             *       "estimated_ticks": null
+             *     }
+             */
+            usage?: components["schemas"]["Usage"];
+            /** @default {} */
+            models?: {
+                [key: string]: components["schemas"]["Usage"];
+            };
+            /** @default null */
+            payer?: ("api_key" | "subscription") | null;
+            /** @default null */
+            sandbox?: string | null;
+            /** @default 0 */
+            seconds?: number;
+            /** @default 0 */
+            attempt?: number;
+            /** @default 0 */
+            interruptions?: number;
+            /** @default 0 */
+            retries?: number;
+            /** @default 0 */
+            hops?: number;
+            /** @default 0 */
+            last_message?: number;
+            /** Format: date-time */
+            turn_at: string;
+            /** @default false */
+            stopping?: boolean;
+            /** @default null */
+            pausing?: ("budget" | "opened" | "slice") | null;
+            /** @default null */
+            runner?: string | null;
+            /** @default null */
+            started_at?: string | null;
+            /** @default null */
+            claimed_at?: string | null;
+            /** @default null */
+            ended_at?: string | null;
+        };
+        /**
+         * Request
+         * @description A tool that an agent wants to use. The transcript has its whole input.
+         */
+        Request: {
+            id: string;
+            tool: string;
+            summary: string;
+            digest: string;
+            /** @default null */
+            allowed?: boolean | null;
+            /** @default null */
+            by?: string | null;
+        };
+        /**
+         * Usage
+         * @description What was spent. None means unknown, which is not the same as zero.
+         */
+        Usage: {
+            /** @default null */
+            input_tokens?: number | null;
+            /** @default null */
+            cached_tokens?: number | null;
+            /** @default null */
+            output_tokens?: number | null;
+            /** @default null */
+            cost_ticks?: number | null;
+            /** @default null */
+            estimated_ticks?: number | null;
         };
         /** AskPerson */
         AskPerson: {
@@ -701,68 +952,6 @@ export interface components {
         NameIssue: {
             /** @default null */
             key?: string | null;
-        };
-        /** Run */
-        Run: {
-            id: string;
-            /** Format: date-time */
-            created_at: string;
-            issue: string;
-            agent: string;
-            /** @enum {unknown} */
-            cause: "assigned" | "comment";
-            /**
-             * @default queued
-             * @enum {unknown}
-             */
-            state?: "cancelled" | "failed" | "queued" | "running" | "succeeded" | "waiting";
-            /** @default null */
-            failure?: ("checkout" | "context_full" | "crash" | "delivery" | "interrupted" | "missing_cli" | "network" | "provider" | "quota" | "rate_limit" | "setup" | "sign_in" | "timeout") | null;
-            /** @default null */
-            message?: string | null;
-            /** @default null */
-            question?: string | null;
-            /**
-             * @default {
-             *       "input_tokens": null,
-             *       "cached_tokens": null,
-             *       "output_tokens": null,
-             *       "cost_ticks": null
-             *     }
-             */
-            usage?: components["schemas"]["Usage"];
-            /** @default 0 */
-            attempt?: number;
-            /** @default 0 */
-            interruptions?: number;
-            /** @default 0 */
-            hops?: number;
-            /** @default 0 */
-            last_message?: number;
-            /** Format: date-time */
-            turn_at: string;
-            /** @default false */
-            stopping?: boolean;
-            /** @default null */
-            runner?: string | null;
-            /** @default null */
-            started_at?: string | null;
-            /** @default null */
-            ended_at?: string | null;
-        };
-        /**
-         * Usage
-         * @description What was spent. None means unknown, which is not the same as zero.
-         */
-        Usage: {
-            /** @default null */
-            input_tokens?: number | null;
-            /** @default null */
-            cached_tokens?: number | null;
-            /** @default null */
-            output_tokens?: number | null;
-            /** @default null */
-            cost_ticks?: number | null;
         };
         /** CreateIssue */
         CreateIssue: {
@@ -830,6 +1019,7 @@ export interface components {
             comments: components["schemas"]["Comment"][];
             runs: components["schemas"]["Run"][];
             runners: components["schemas"]["Runner"][];
+            limits: components["schemas"]["Limit"][];
             removed: string[];
         };
         /** Runner */
@@ -840,8 +1030,21 @@ export interface components {
             name: string;
             online: boolean;
             slots: number;
+            /** @default null */
+            room?: components["schemas"]["Room"] | null;
+            /** @default null */
+            sandbox?: string | null;
             /** @default [] */
             providers?: components["schemas"]["ProviderStatus"][];
+        };
+        /**
+         * Room
+         * @description A runner can take fewer agents at once than it has slots.
+         */
+        Room: {
+            agents: number;
+            /** @enum {unknown} */
+            lacks: "disk space" | "memory";
         };
         /**
          * ProviderStatus
@@ -858,6 +1061,21 @@ export interface components {
             install?: string | null;
             /** @default false */
             needs_command?: boolean;
+        };
+        /**
+         * Limit
+         * @description A budget or time limit that a person has set, for the workspace or for one agent or issue.
+         */
+        Limit: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            name: string;
+            /** @default null */
+            agent?: string | null;
+            /** @default null */
+            issue?: string | null;
+            value: number | null;
         };
         /** Diff */
         Diff: {
@@ -882,6 +1100,26 @@ export interface components {
             /** @default 100 */
             limit?: number;
         };
+        /**
+         * Subject
+         * @description An agent or an issue. With neither, the workspace.
+         */
+        Subject: {
+            /** @default null */
+            agent?: string | null;
+            /** @default null */
+            issue?: string | null;
+        };
+        /** LimitInForce */
+        LimitInForce: {
+            name: string;
+            meaning: string;
+            /** @enum {unknown} */
+            unit: "count" | "dollars" | "seconds";
+            value: number | null;
+            set_for: string | null;
+            used: number | null;
+        };
         /** ListRuns */
         ListRuns: {
             /** @default null */
@@ -896,6 +1134,10 @@ export interface components {
             /** Format: date-time */
             created_at: string;
         };
+        /** NameRun */
+        NameRun: {
+            id: string;
+        };
         /** ReadEvents */
         ReadEvents: {
             run: string;
@@ -909,8 +1151,22 @@ export interface components {
         };
         /** EventPage */
         EventPage: {
-            events: (components["schemas"]["Prompt"] | components["schemas"]["Text"] | components["schemas"]["Thinking"] | components["schemas"]["ToolUse"] | components["schemas"]["ToolResult"] | components["schemas"]["Spent"] | components["schemas"]["Question"] | components["schemas"]["Note"] | components["schemas"]["Outcome"])[];
+            events: (components["schemas"]["Started"] | components["schemas"]["Prompt"] | components["schemas"]["Text"] | components["schemas"]["Thinking"] | components["schemas"]["ToolUse"] | components["schemas"]["ToolResult"] | components["schemas"]["Spent"] | components["schemas"]["Permission"] | components["schemas"]["Verdict"] | components["schemas"]["Question"] | components["schemas"]["Note"] | components["schemas"]["Outcome"])[];
             ended: boolean;
+        };
+        /**
+         * Started
+         * @description The agent's process is about to start.
+         */
+        Started: {
+            /** @enum {unknown} */
+            type: "started";
+            sandbox: string | null;
+            payer: ("api_key" | "subscription") | null;
+            /** @default 0 */
+            seq?: number;
+            /** Format: date-time */
+            at?: string;
         };
         /**
          * Prompt
@@ -979,12 +1235,44 @@ export interface components {
         };
         /**
          * Spent
-         * @description Usage since the last such event, never a running total.
+         * @description Usage since the last such event, never a running total. It is negative where the provider's own figure
+         *     takes an estimate back.
          */
         Spent: {
             /** @enum {unknown} */
             type: "usage";
             usage: components["schemas"]["Usage"];
+            /** @default null */
+            model?: string | null;
+            /** @default 0 */
+            seq?: number;
+            /** Format: date-time */
+            at?: string;
+        };
+        /**
+         * Permission
+         * @description The agent waits for a person's leave to use a tool.
+         */
+        Permission: {
+            /** @enum {unknown} */
+            type: "permission";
+            id: string;
+            tool: string;
+            summary: string;
+            input: string;
+            digest: string;
+            /** @default 0 */
+            seq?: number;
+            /** Format: date-time */
+            at?: string;
+        };
+        /** Verdict */
+        Verdict: {
+            /** @enum {unknown} */
+            type: "verdict";
+            id: string;
+            allowed: boolean;
+            by: string | null;
             /** @default 0 */
             seq?: number;
             /** Format: date-time */
@@ -1026,7 +1314,7 @@ export interface components {
             /** @enum {unknown} */
             state: "cancelled" | "failed" | "queued" | "running" | "succeeded" | "waiting";
             /** @default null */
-            failure?: ("checkout" | "context_full" | "crash" | "delivery" | "interrupted" | "missing_cli" | "network" | "provider" | "quota" | "rate_limit" | "setup" | "sign_in" | "timeout") | null;
+            failure?: ("bad_version" | "budget" | "checkout" | "context_full" | "crash" | "delivery" | "disk_full" | "interrupted" | "missing_cli" | "network" | "provider" | "quota" | "rate_limit" | "sandbox" | "session_busy" | "setup" | "sign_in" | "timeout") | null;
             /** @default null */
             message?: string | null;
             /** @default 0 */
@@ -1042,9 +1330,26 @@ export interface components {
         NameProject: {
             key: string;
         };
+        /** NameLimit */
+        NameLimit: {
+            /** @default null */
+            agent?: string | null;
+            /** @default null */
+            issue?: string | null;
+            name: string;
+        };
         /** NameToken */
         NameToken: {
             name: string;
+        };
+        /** SetLimit */
+        SetLimit: {
+            /** @default null */
+            agent?: string | null;
+            /** @default null */
+            issue?: string | null;
+            name: string;
+            value: number | string | null;
         };
         /** ShowIssue */
         ShowIssue: {
@@ -1094,21 +1399,29 @@ export interface components {
             comments: components["schemas"]["Comment"][];
             runs: components["schemas"]["Run"][];
         };
-        /** NameRun */
-        NameRun: {
-            id: string;
-        };
         /** UpdateAgent */
         UpdateAgent: {
+            may_read?: string[];
+            may_write?: string[];
+            passed_env?: string[];
             name: string;
-            provider?: string;
             model?: string | null;
+            effort?: string | null;
             command?: string | null;
+            arguments?: string[];
             instructions?: string;
+            /** @enum {unknown} */
+            mode?: "ask" | "auto" | "read_only" | "unconfined";
+            payer?: ("api_key" | "subscription") | null;
             /** @default {} */
             env?: {
                 [key: string]: string | null;
             };
+            /** @default {} */
+            servers?: {
+                [key: string]: components["schemas"]["ToolServer"] | null;
+            };
+            provider?: string;
         };
         /** UpdateIssue */
         UpdateIssue: {
@@ -1126,6 +1439,9 @@ export interface components {
         UpdateProject: {
             key: string;
             location?: string;
+            may_read?: string[];
+            may_write?: string[];
+            passed_env?: string[];
             name?: string;
             setup?: string | null;
             check?: string | null;
@@ -1248,6 +1564,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answer_request: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AnswerRequest"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
                 };
             };
             /** @description Refused. */
@@ -1609,6 +1961,39 @@ export interface operations {
             };
         };
     };
+    list_limits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Subject"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LimitInForce"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_members: {
         parameters: {
             query?: never;
@@ -1774,6 +2159,42 @@ export interface operations {
             };
         };
     };
+    open_run: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameRun"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     preview_comment: {
         parameters: {
             query?: never;
@@ -1912,6 +2333,42 @@ export interface operations {
             };
         };
     };
+    reset_limit: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameLimit"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LimitInForce"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     revoke_token: {
         parameters: {
             query?: never;
@@ -1935,6 +2392,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_limit: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetLimit"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LimitInForce"];
                 };
             };
             /** @description Refused. */

@@ -16,6 +16,7 @@ export const EMPTY: Replica = {
   comments: new Map(),
   runs: new Map(),
   runners: new Map(),
+  limits: new Map(),
 };
 
 export function applyChanges(replica: Replica, changes: State): Replica {
@@ -35,6 +36,7 @@ export function applyChanges(replica: Replica, changes: State): Replica {
     comments: merge(replica.comments, changes.comments),
     runs: merge(replica.runs, changes.runs),
     runners: merge(replica.runners, changes.runners),
+    limits: merge(replica.limits, changes.limits),
   };
 }
 

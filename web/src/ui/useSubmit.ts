@@ -2,7 +2,7 @@ import { type SyntheticEvent, useState } from "react";
 import { messageOf } from "../sync/api";
 
 /** Sends a form once at a time, and holds the reason if that fails. */
-export function useSubmit(send: () => Promise<void>) {
+export function useSubmit(send: () => Promise<unknown>) {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
   function submit(event: SyntheticEvent) {
