@@ -26,7 +26,7 @@ export function RunDetails({ run, started, newest }: Props) {
             <dd>{formatUsage(usage, run.payer).join(" · ")}</dd>
           </Fragment>
         ))}
-        <dt>Take over in a terminal</dt>
+        <dt>Take over</dt>
         <dd>
           <Command text={`qd run open ${newest ? run.issue : run.id}`} />
         </dd>
