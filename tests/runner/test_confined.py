@@ -53,6 +53,7 @@ def test_an_agent_reaches_neither_the_users_things_nor_quarterdecks_nor_another_
     assert ["Permission denied" in output for output in crew.outputs(key)] == [True] * len(steps)
     assert (run["sandbox"], crew.git("status", "--porcelain")) == ("Landlock", "")
     assert f"`qd agent edit bot --may-read {machine.home}/.ssh/id_made_up`" in " ".join(crew.notes(key))
+    assert [note for note in crew.notes(key) if str(data) in note and "agent edit" in note] == []
 
 
 def test_a_person_grants_a_path_or_a_variable_and_takes_it_back(machine):

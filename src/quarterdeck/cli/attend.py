@@ -1,8 +1,6 @@
 """The person's end of `qd run open`."""
 
 import os
-import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -15,6 +13,7 @@ from quarterdeck.cli.output import Json, say
 from quarterdeck.client.home import data_folder, local_process
 from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import Conflict, Invalid, QuarterdeckError
+from quarterdeck.process.terminal import run_on_terminal
 from quarterdeck.runner.lending import POLL_SECONDS, Ticket, ticket_file, ticket_lock
 
 TERMINAL_VARIABLES = ("TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
@@ -38,9 +37,7 @@ def attend(hub: Hub, run_id: str) -> None:
             dim=True,
         )
         terminal = {name: os.environ[name] for name in TERMINAL_VARIABLES if name in os.environ}
-        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the CLI's
-        subprocess.run(ticket.argv, cwd=ticket.cwd, env=ticket.env | terminal)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        run_on_terminal(ticket.argv, ticket.cwd, ticket.env | terminal)
     for _ in events_of(hub, opened["id"], follow=True):
         pass
     _still_going(hub, opened)

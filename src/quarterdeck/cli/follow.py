@@ -61,6 +61,7 @@ class Transcript:
                     self._line(f"· {confined}{paid}.", dim=True)
                 case "permission":
                     self._line(f"? May it use {event['tool']}: {event['summary']}", fg="yellow")
+                    self._line(_indented(event["input"], "  │ "))
                     self._line("  `qd run allow` or `qd run deny` answers.", dim=True)
                 case "verdict" if event["by"]:
                     self._line(

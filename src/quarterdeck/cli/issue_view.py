@@ -41,7 +41,10 @@ def print_wait(run: Json, *, err: bool = False) -> None:
     for request in requests:
         say(f"{run['agent']} asks to use {request['tool']}: {request['summary']}", err=err, fg="yellow")
     if requests:
-        say(f"Answer with `qd run allow {run['issue']}` or `qd run deny {run['issue']}`.", err=err)
+        say(
+            f"`qd run log {run['id']}` has it in full. Answer with `qd run allow {run['issue']}` or `deny`.",
+            err=err,
+        )
     elif run["reason"]:
         when = f" Next: {local_time(run['due_at'])}." if run["due_at"] else ""
         say(run["reason"] + when, err=err, fg="yellow")

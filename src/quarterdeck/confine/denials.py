@@ -30,6 +30,7 @@ class Denials:
     user: UserHome
     home: Path
     checkout: Path
+    own_data: Collection[Path]
     withheld: Collection[str]
     """Variables that the runner has and the process has not."""
 
@@ -55,6 +56,10 @@ class Denials:
 
     def _about(self, policy: Policy, path: str) -> str | None:
         access = policy.access(path)
+        # Granting that would let an agent act as its owner, so it is not offered.
+        is_ours = any(Path(path).is_relative_to(folder.resolve()) for folder in self.own_data)
+        if is_ours and access != "writable" and not Path(path).is_relative_to(self.checkout):
+            return f"The sandbox keeps Quarterdeck's own data and other runs' work from agents ({path})."
         if access == "hidden" and os.access(path, os.R_OK) and not Path(path).is_socket():
             return self._sentence(f"The sandbox hides {path}", "--may-read", path)
         # Only what exists can be granted. What the user may not write either is not the sandbox's doing.

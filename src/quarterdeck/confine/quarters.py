@@ -78,7 +78,9 @@ def _prepare(tenant: Tenant, temporary: Path) -> tuple[Quarters, Payment]:
         env |= {name: str(home / part) for name, part in user.moved_by.items()}
 
     withheld = {name for name in runners.keys() - env.keys() if not name.startswith("QD_")}
-    denials = Denials(tenant.edit_command, policy, user, home, tenant.checkout.resolve(), withheld)
+    denials = Denials(
+        tenant.edit_command, policy, user, home, tenant.checkout.resolve(), tenant.own_data, withheld
+    )
     secrets = {name: value for name, value in secrets.items() if len(value) >= environment.SHORTEST_SECRET}
     quarters = Quarters(env, policy, payment.payer, secrets, denials.explain)
     return quarters, payment if folder.IS_SUPPORTED else NO_PAYMENT

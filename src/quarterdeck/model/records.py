@@ -155,6 +155,8 @@ class Run(Record, frozen=True, kw_only=True):
     reason: str | None = None
     """Why it is queued or waiting. The change feed leaves out the reasons that follow from other records: no
     runner, no free slot, and another run on the issue."""
+    budget: str | None = None
+    """The name of the budget that holds it."""
     due_at: Timestamp | None = None
     """When it goes on by itself."""
     question: str | None = None

@@ -14,8 +14,6 @@ HAS_WARDEN = sys.platform == "linux"
 if HAS_WARDEN:
     from quarterdeck.process import landlock
 
-TYPING_ALLOWED = Path("/proc/sys/dev/tty/legacy_tiocsti")
-
 
 @cache
 def sandbox_name() -> str | None:
@@ -37,8 +35,6 @@ def sandbox_gaps() -> list[str]:
         " Linux 6.12 stops that.": abi < landlock.WITH_SCOPES,
         "Agents can open your other terminals and shared memory, because this system does not let"
         " Quarterdeck make a mount namespace.": not _can_have_private_devices(),
-        "An agent that you open in your terminal can type into it; `sysctl dev.tty.legacy_tiocsti=0`"
-        " stops that.": TYPING_ALLOWED.exists() and TYPING_ALLOWED.read_text().strip() == "1",
     }
     return [gap for gap, is_open in gaps.items() if is_open]
 

@@ -44,12 +44,12 @@ def as_text(content: object) -> str:
     return _as_json(content)
 
 
-def describe(arguments: object, summary: str = "") -> tuple[str, str]:
+def describe(arguments: object, summary: str = "", limit: int = MAX_TOOL_BYTES) -> tuple[str, str]:
     """A tool's input in one line, and in full."""
     if isinstance(arguments, dict) and not summary:
         summary = next((str(arguments[key]) for key in SUMMARY_KEYS if arguments.get(key)), "")
     shown = arguments if isinstance(arguments, str) else _as_json(arguments)
-    return one_line(summary), clean(shown, MAX_TOOL_BYTES)
+    return one_line(summary), clean(shown, limit)
 
 
 def _as_json(value: object) -> str:

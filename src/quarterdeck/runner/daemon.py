@@ -11,6 +11,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from quarterdeck.client.home import Address
+from quarterdeck.confine.temporary import sweep
 from quarterdeck.model.errors import Forbidden, SignedOut, Unreachable, for_status
 from quarterdeck.model.link import (
     HEARTBEAT_SECONDS,
@@ -65,6 +66,7 @@ class Daemon:
             self._spools[spool.progress.claim] = spool
             if not spool.is_finished:
                 self._begin(recover(self._workshop, spool))
+        self._begin(asyncio.to_thread(sweep))
         linked = asyncio.create_task(self._stay_connected())
         linked.add_done_callback(lambda _: self._stop.set())
         await self._stop.wait()

@@ -52,6 +52,7 @@ async def lend_session(runner_folder: Path, start: Start, launch: Launch) -> Non
     argv = [
         *launch.program,
         *(word.replace("{session}", start.resume.session_id) for word in provider.open_args),
+        *(provider.open_confined_args if launch.policy else ()),
     ]
     env = environment(launch, {MARK_VARIABLE: launch.mark})
     file = ticket_file(runner_folder, start.run.id)

@@ -5,10 +5,12 @@ import hashlib
 import secrets
 from collections.abc import Callable
 
-from quarterdeck.model.events import Event, Permission, Verdict
+from quarterdeck.model.events import Event, Note, Permission, Verdict
 from quarterdeck.model.link import Start
 from quarterdeck.model.records import Request
 from quarterdeck.providers.permissions import PermissionRequest
+
+MAX_INPUT_CHARACTERS = 1_000_000
 
 
 class Requests:
@@ -21,6 +23,11 @@ class Requests:
         self._open: dict[str, asyncio.Future[Request]] = {}
 
     async def ask(self, asked: PermissionRequest) -> bool:
+        if len(asked.input) > MAX_INPUT_CHARACTERS:
+            self._emit(
+                Note(f"A request to use {asked.tool} was refused, as it is too long for a person to read.")
+            )
+            return False
         digest = hashlib.sha256(f"{asked.tool}\0{asked.summary}\0{asked.input}".encode()).hexdigest()[:32]
         answer = self._answered_meanwhile.pop(digest, None)
         if answer is None:

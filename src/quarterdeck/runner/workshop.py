@@ -51,6 +51,7 @@ class Workshop:
         return Tenant(
             home=self._home(start.project),
             checkout=checkout.top,
+            project=start.project.key,
             catalog=self.catalog.values(),
             own_data=self._own_data,
             readable=[*checkout.borrowed, *start.project.may_read],

@@ -6,12 +6,10 @@ import { formatLimit } from "../ui/format";
 import { Problem } from "../ui/messages";
 import { useSubmit } from "../ui/useSubmit";
 
-/** A held run names its budget only in its reason, as part of the command that raises it. */
-const BUDGET = /`qd limit set ((\w+)\.\w+)/;
-
 /** Raises the budget that holds a run: for just its issue or agent, where the budget is theirs. */
 export function RaiseLimit({ run }: { run: Run }) {
-  const [, name = "", scope] = BUDGET.exec(run.reason ?? "") ?? [];
+  const name = run.budget ?? "";
+  const [scope] = name.split(".");
   const issue = scope === "issue" ? run.issue : null;
   const agent = scope === "agent" ? run.agent : null;
   const limit = useLimit(name, issue, agent);

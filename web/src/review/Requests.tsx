@@ -9,9 +9,6 @@ import { Loading, Problem } from "../ui/messages";
 import { spellOut, spellOutLines } from "../ui/spellOut";
 import { useSubmit } from "../ui/useSubmit";
 
-/** How the runner marks an input that is too long to keep. */
-const CUT_SHORT = /\n\[truncated: [\d,]+ bytes in all\]$/;
-
 export function Requests({ run }: { run: Run }) {
   const requests = openRequests(run);
   const inputs = useInputs(run.id, requests);
@@ -55,9 +52,6 @@ function OpenRequest({ run, request, input }: { run: Run; request: Request; inpu
         <strong>{spellOut(request.tool)}</strong> <code>{spellOut(request.summary)}</code>
       </p>
       {input === undefined ? <Loading what="the whole request" /> : <pre>{spellOutLines(input)}</pre>}
-      {CUT_SHORT.test(input ?? "") && (
-        <Problem text="This request is too long to show whole. Allowing it also allows the part that you cannot see." />
-      )}
       <footer>
         <button
           type="button"

@@ -809,6 +809,8 @@ export interface components {
             /** @default null */
             reason?: string | null;
             /** @default null */
+            budget?: string | null;
+            /** @default null */
             due_at?: string | null;
             /** @default null */
             question?: string | null;

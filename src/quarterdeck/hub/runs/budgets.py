@@ -38,7 +38,7 @@ def hold_if_over_budget(context: Context, run: Run) -> bool:
         f"{'at midnight, or ' if daily else ''}when you raise it with `qd limit set {name} VALUE{option}`."
     )
     append_own(context, run.id, Outcome("waiting", "budget", reason))
-    fields = {"failure": "budget", "reason": reason, "due_at": tomorrow() if daily else None}
+    fields = {"failure": "budget", "budget": name, "reason": reason, "due_at": tomorrow() if daily else None}
     settle_card(context, runs.change(context, run, state="waiting", message=None, **fields))
     return True
 

@@ -107,6 +107,6 @@ def _remove(context: Context, args: NameLimit) -> tuple[str | None, str | None]:
 def _changed(context: Context, args: NameLimit) -> LimitInForce:
     """Runs that a budget holds get another look."""
     for run in runs.all(context, state="waiting"):
-        if run.failure == "budget":
+        if run.budget:
             runs.change(context, run, due_at=now())
     return next(limit for limit in list_limits(context, args) if limit.name == args.name)

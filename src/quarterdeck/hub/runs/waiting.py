@@ -11,7 +11,7 @@ from quarterdeck.hub.runs.tables import runners, runs
 from quarterdeck.model.records import Run, Runner
 from quarterdeck.model.time import now, seconds_since
 
-NOT_WAITING = dict.fromkeys(("failure", "message", "reason", "due_at", "question"))
+NOT_WAITING = dict.fromkeys(("failure", "message", "reason", "budget", "due_at", "question"))
 
 _columns = runs.table.c
 _DUE = runs.select.where(_columns.due_at <= sa.bindparam("now"))
