@@ -175,3 +175,22 @@ async def test_a_program_that_cannot_run_raises(start, machine, policy):
     with pytest.raises(PermissionError):
         await start("./stubborn.py", policy=policy)
     assert machine.processes() == []
+
+
+@pytest.mark.parametrize("fate", ["used", "dismissed", "killed and then used"])
+async def test_a_warden_that_was_started_ahead(machine, fate):
+    mark = await ProcessTree.start_ahead()
+    (warden,) = machine.processes()
+    if fate == "killed and then used":
+        warden.kill()
+        await asyncio.sleep(0.1)
+    if fate != "dismissed":
+        script = "echo $PPID $PWD $WORD"
+        tree = await ProcessTree.start(
+            ["/bin/sh", "-c", script], cwd=machine.tmp, env={"WORD": "a=b"}, mark=mark
+        )
+        (line,) = [line.decode().split() async for line in tree.lines()]
+        await tree.stop()
+        assert (line[0] == str(warden.pid), line[1:]) == (fate == "used", [str(machine.tmp), "a=b"])
+    await ProcessTree.dismiss(mark)
+    assert machine.processes() == []

@@ -62,7 +62,7 @@ def _prepare(tenant: Tenant, temporary: Path) -> tuple[Quarters, Payment]:
     env = environment.inherited(runners, patterns) | dict(tenant.env)
     env = {name: value for name, value in env.items() if name not in payment.withheld_keys}
     path = os.pathsep.join([str(tools), env.get("PATH", os.defpath)])
-    env = without_relative_searches(env) | {"PATH": path}  # the warden starts with it too, by a whole path
+    env = without_relative_searches(env) | {"PATH": path}  # on a terminal the warden starts with it too
     secrets = payment.secrets | environment.secrets_among(env, provider.keys if provider else ())
     policy = None
     if tenant.sandboxed and sandbox_name():

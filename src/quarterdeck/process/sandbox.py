@@ -39,22 +39,28 @@ def sandbox_gaps() -> list[str]:
     return [gap for gap, is_open in gaps.items() if is_open]
 
 
-def command_line(argv: Sequence[str], policy: Policy | None, report: int | None = None) -> list[str]:
-    """Runs `argv` under the policy, and on Linux under the warden. It can be run on a terminal.
+def command_line(argv: Sequence[str], policy: Policy | None) -> list[str]:
+    """Runs `argv` under the policy, and on Linux under the warden. It can be run on a terminal."""
+    if HAS_WARDEN:
+        return [*WARDEN, *warden_options(policy), "--", *argv]
+    _require_sandbox(policy)
+    return seatbelt.command_line(argv, policy.resolved()) if policy else list(argv)
 
-    With `report`, the warden writes to that descriptor why the program did not start.
-    """
+
+def warden_options(policy: Policy | None) -> list[str]:
+    _require_sandbox(policy)
+    if policy is None:
+        return []
+    resolved = policy.resolved()
+    paths = (
+        f"{kind}={path}" for kind in ("writable", "hidden", "readable") for path in getattr(resolved, kind)
+    )
+    return [f"landlock={landlock.version()}", *(["devices"] if _can_have_private_devices() else []), *paths]
+
+
+def _require_sandbox(policy: Policy | None) -> None:
     if policy and not sandbox_name():
         raise OSError(errno.ENOSYS, "This system has no sandbox")
-    if not HAS_WARDEN:
-        return seatbelt.command_line(argv, policy.resolved()) if policy else list(argv)
-    options = [f"report={report}"] if report else []
-    if policy:
-        policy = policy.resolved()
-        options += [f"landlock={landlock.version()}", *(["devices"] if _can_have_private_devices() else [])]
-        for kind in ("writable", "hidden", "readable"):
-            options += [f"{kind}={path}" for path in getattr(policy, kind)]
-    return [*_bare_python("warden", "main"), *options, "--", *argv]
 
 
 @cache
@@ -67,3 +73,6 @@ def _bare_python(module: str, function: str) -> list[str]:
     root = str(Path(__file__).parents[2])
     code = f"import sys; sys.path.append({root!a}); from quarterdeck.process.{module} import {function}"
     return [sys.executable, "-I", "-S", "-c", f"{code}; {function}()"]
+
+
+WARDEN = _bare_python("warden", "main")

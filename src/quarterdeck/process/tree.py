@@ -9,12 +9,12 @@ import signal
 import socket
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence, Set
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
 
-from quarterdeck.process.sandbox import HAS_WARDEN, Policy, command_line
+from quarterdeck.process.sandbox import HAS_WARDEN, WARDEN, Policy, command_line, warden_options
 
 # Agent CLIs put their commands in other process groups, and a command may outlive its parent.
 # Where there is no warden to inherit those, or it was killed, an inherited variable still identifies them.
@@ -23,6 +23,8 @@ MAX_LINE_BYTES = 64 << 20
 STDERR_TAIL_BYTES = 8192
 GRACE_SECONDS = 1.25
 """A little more than the warden's, so that it is done before it would be killed itself."""
+
+_started_ahead: dict[str, tuple["ProcessTree", socket.socket]] = {}
 
 
 def new_mark() -> str:
@@ -58,20 +60,52 @@ class ProcessTree:
             ):
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), argv[0])
             return await cls._spawn(command_line(argv, policy), cwd, env, mark)
-        ours, wardens = socket.socketpair()
-        with ours:
-            with wardens:
-                report = wardens.fileno()
-                tree = await cls._spawn(command_line(argv, policy, report), cwd, env, mark, report)
+        variables = (f"env={name}={value}" for name, value in {**env, MARK_VARIABLE: mark}.items())
+        order = [f"cwd={Path(cwd).absolute()}", *variables, *warden_options(policy), "--", *argv, "end"]
+        if any("\0" in word for word in order):
+            raise ValueError("embedded null byte")
+        if mark in _started_ahead and not _started_ahead[mark][0]._root:  # someone has ended it
+            await cls.dismiss(mark)
+        tree, line = _started_ahead.pop(mark) if mark in _started_ahead else await cls._start_warden(mark)
+        with line:
             try:
-                ours.setblocking(False)
-                if problem := await asyncio.get_running_loop().sock_recv(ours, 1024):
+                loop = asyncio.get_running_loop()
+                await loop.sock_sendall(line, b"".join(os.fsencode(word) + b"\0" for word in order))
+                line.shutdown(socket.SHUT_WR)
+                if problem := await loop.sock_recv(line, 1024):
                     number, _, reason = problem.decode().partition(" ")
                     raise OSError(int(number), reason, argv[0])
             except BaseException:
                 await tree.stop()
                 raise
         return tree
+
+    @classmethod
+    async def _start_warden(cls, mark: str) -> tuple["ProcessTree", socket.socket]:
+        ours, wardens = socket.socketpair()
+        ours.setblocking(False)
+        env = {name: os.environ[name] for name in ("HOME", "LD_LIBRARY_PATH") if name in os.environ}
+        with wardens, ExitStack() as unless_started:
+            unless_started.enter_context(ours)
+            tree = await cls._spawn(
+                [*WARDEN, str(wardens.fileno())], Path(os.sep), env, mark, wardens.fileno()
+            )
+            unless_started.pop_all()
+        return tree, ours
+
+    @classmethod
+    async def start_ahead(cls) -> str:
+        """Gives a mark whose first `start` does not have to wait for a warden. `dismiss` it afterwards."""
+        mark = new_mark()
+        if HAS_WARDEN:
+            _started_ahead[mark] = await cls._start_warden(mark)
+        return mark
+
+    @staticmethod
+    async def dismiss(mark: str) -> None:
+        if unused := _started_ahead.pop(mark, None):
+            unused[1].close()
+            await unused[0].stop()
 
     @classmethod
     async def _spawn(

@@ -3,8 +3,8 @@
 As a subreaper it inherits each orphan, whatever that did to its session or environment. When the first
 process exits, or on TERM, it ends all that is left and exits as the first process did.
 
-It is on the way to every agent's start, so it imports nothing heavy. Its arguments are NAME=VALUE options,
-`--` and the command; `sandbox.command_line` writes them.
+It may be on the way to an agent's start, so it imports nothing heavy. Its order is NAME=VALUE options, `--`
+and the command. Those are its arguments, or they come from the socket that its one argument names.
 """
 
 import _signal as signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which doubles our start
@@ -24,18 +24,21 @@ FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
 
 
 def main() -> None:
-    end = sys.argv.index("--")
+    report = None if "--" in sys.argv else int(sys.argv[1])
+    order = _read_order(report) if report else sys.argv[1:]
+    if "--" not in order:  # it was started ahead, and is not needed
+        return
+    end = order.index("--")
     options: dict[str, list[str]] = {"writable": [], "hidden": [], "readable": []}
-    for option in sys.argv[1:end]:
+    for option in order[:end]:
         name, _, value = option.partition("=")
         options.setdefault(name, []).append(value)
-    report = int(options["report"][0]) if "report" in options else None
 
     prctl(SET_CHILD_SUBREAPER, 1)
     signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED | FROM_KEYBOARD)
     first = os.fork()
     if not first:
-        _become(sys.argv[end + 1 :], options, report)
+        _become(order[end + 1 :], options, report)
     os.closerange(0, (report or 2) + 1)  # so that the pipes end when the tree's ends of them do
 
     statuses: dict[int, int] = {}
@@ -45,13 +48,21 @@ def main() -> None:
     _exit_as(statuses.get(first, signal.SIGKILL))
 
 
+def _read_order(socket: int) -> list[str]:
+    """Nothing unless it is whole, which its last word shows: its sender may have died."""
+    with open(socket, "rb", closefd=False) as stream:
+        *words, ending, rest = ["", "", *os.fsdecode(stream.read()).split("\0")]
+    return words[2:] if (ending, rest) == ("end", "") else []
+
+
 def _become(argv: list[str], options: dict[str, list[str]], report: int | None) -> None:
     """Why it could not start goes to the descriptor `report`, or else to the terminal."""
     try:
         if report:
             os.set_inheritable(report, False)
             os.setsid()  # a signal to its own group must not reach the warden
-        environment = _original_environment()
+            os.chdir(options["cwd"][0])
+        environment = dict(entry.split("=", 1) for entry in options.get("env") or _original_environment())
         if "devices" in options:
             devices.make_private()
         if "landlock" in options:
@@ -67,10 +78,10 @@ def _become(argv: list[str], options: dict[str, list[str]], report: int | None) 
     os._exit(CANNOT_START)
 
 
-def _original_environment() -> dict[bytes, bytes]:
+def _original_environment() -> list[str]:
     """Python adds LC_CTYPE to its own."""
     with open("/proc/self/environ", "rb") as file:
-        return dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0") if entry)
+        return [entry for entry in os.fsdecode(file.read()).split("\0") if "=" in entry]
 
 
 def _reap() -> dict[int, int]:

@@ -31,7 +31,7 @@ from quarterdeck.model.link import (
 )
 from quarterdeck.model.records import Room
 from quarterdeck.process.sandbox import sandbox_name
-from quarterdeck.process.tree import new_mark
+from quarterdeck.process.tree import ProcessTree, new_mark
 from quarterdeck.providers.catalog import statuses
 from quarterdeck.runner.attempt import Attempt, recover
 from quarterdeck.runner.room import room
@@ -60,6 +60,7 @@ class Daemon:
         self._working: set[asyncio.Task[None]] = set()
         self._socket: ClientConnection | None = None
         self._draining = False
+        self._ready_marks: list[str] = []
 
     async def serve(self) -> None:
         for spool in Spool.left_in(self._workshop.folder):
@@ -67,6 +68,7 @@ class Daemon:
             if not spool.is_finished:
                 self._begin(recover(self._workshop, spool))
         self._begin(asyncio.to_thread(sweep))
+        self._begin(self._get_ready())
         linked = asyncio.create_task(self._stay_connected())
         linked.add_done_callback(lambda _: self._stop.set())
         await self._stop.wait()
@@ -91,6 +93,8 @@ class Daemon:
             async with asyncio.timeout(LAST_REPORT_SECONDS):
                 while self._spools and self._socket:
                     await asyncio.sleep(0.01)
+        for mark in self._ready_marks:
+            await ProcessTree.dismiss(mark)
         await self._workshop.close()
 
     async def _stay_connected(self) -> None:
@@ -165,13 +169,25 @@ class Daemon:
         return None
 
     def _start(self, start: Start, hub: Address) -> Spool:
-        progress = Progress(start.claim, start.project.id, start.project.location, start.issue.id, new_mark())
+        mark = self._ready_marks.pop() if self._ready_marks else new_mark()
+        progress = Progress(start.claim, start.project.id, start.project.location, start.issue.id, mark)
         self._spools[start.claim] = spool = Spool.create(self._workshop.folder, progress, start.last_event)
         self._attempts[start.claim] = attempt = Attempt(self._workshop, spool, start, hub.url)
         if self._draining:  # it crossed our Drain on the way
             attempt.stop()
-        self._begin(attempt.run())
+        self._begin(self._run(attempt, mark))
         return spool
+
+    async def _run(self, attempt: Attempt, mark: str) -> None:
+        try:
+            await attempt.run()
+        finally:
+            await ProcessTree.dismiss(mark)
+        await self._get_ready()
+
+    async def _get_ready(self) -> None:
+        if not (self._ready_marks or self._draining):
+            self._ready_marks.append(await ProcessTree.start_ahead())
 
     def _begin(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
