@@ -1,5 +1,8 @@
 """The ways in which ACP agents differ."""
 
+import json
+import shlex
+
 import pytest
 
 from quarterdeck.model.events import Note, Thinking, ToolResult, ToolUse, Usage
@@ -233,3 +236,13 @@ async def test_a_provider_that_cannot_tell_whether_it_resumed(driver, machine, r
     assert (
         await driver.open(command=replay(machine, acp.handshake), provider=row, resume=resume)
     ).resumed is resumed
+
+
+async def test_an_agent_may_end_its_turn_at_a_refusal(driver, machine):
+    agent = replay(machine, acp.script(*acp.tool(""), acp.request("r", "rm a")))
+    # The stand-in answers only requests, so the shell ends the turn after the fourth line, the refusal.
+    script = f"for n in 1 2 3 4; do read -r line; printf '%s\\n' \"$line\"; done | {agent}"
+    script += f"; echo '{json.dumps(acp.end('cancelled'))}'; cat"
+    turn = await driver.ask("Go", command=shlex.join(["sh", "-c", script]), ask=Person(False))
+    assert turn.answer == ""
+    assert "at the refusal" in driver.of(Note)[0].text

@@ -4,7 +4,7 @@ import pytest
 
 from quarterdeck.model.errors import Invalid
 from quarterdeck.providers.catalog import check_sign_in, load_catalog, statuses
-from tests.providers.scripts import Acp, replay, step
+from tests.providers.scripts import Acp, received, replay, step
 
 
 def add_program(machine, name, script):
@@ -123,3 +123,8 @@ def test_the_command_shows_the_models_that_a_cli_lists_or_why_it_does_not(machin
     add_program(machine, "kimi", "echo Not logged in >&2")
     assert "is not signed in" in machine.run("qd", "providers", "kimi")
     assert "`qd providers` lists them" in machine.run("sh", "-c", "! qd providers kimmy 2>&1")
+
+
+async def test_an_acp_agent_gets_its_folder_under_the_key_that_its_row_names(driver, machine):
+    await driver.open(provider=load_catalog()["qwenpaw"], command=replay(machine, Acp.handshake))
+    assert received(machine)[-1]["params"]["_meta"] == {"qwenpaw.coding_project_dir": str(driver.cwd)}

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from quarterdeck.confine.quarters import Tenant, quarters_for
-from quarterdeck.model.events import ToolResult, ToolUse, Usage
+from quarterdeck.model.events import ToolResult, ToolUse
 from quarterdeck.providers.catalog import load_catalog
 from quarterdeck.providers.session import Launch, ProviderError, ResumeRefused
 from quarterdeck.providers.start import list_models
@@ -21,10 +21,12 @@ pytestmark = pytest.mark.slow
 CATALOG = load_catalog()
 UNKNOWN_SESSION = "00000000-0000-4000-8000-000000000000"
 
-# What some CLIs cannot do. Their rows' notes say so too.
+# What some CLIs cannot do.
 NO_RESUME = {"openclaw"}
 NO_PROGRESS = {"openclaw"}
-NO_USAGE = set()
+NO_USAGE = {"cline", "codebuddy", "droid", "kimi"}
+CANNOT_TELL_A_RESUME = {"codebuddy"}
+NO_END_OF_A_WRITE = {"hermes"}
 LAST_REQUEST_ONLY = {"opencode"}
 
 
@@ -48,11 +50,14 @@ class ConfinedDriver(Driver):
 
 def grants(cli):
     """What a row's note tells the user to grant."""
-    if cli != "reasonix":
-        return []
-    locks = Path("/tmp", f"reasonix-config-locks-{sha256(str(os.getuid()).encode()).hexdigest()[:16]}")
-    locks.mkdir(mode=0o700, exist_ok=True)
-    return [locks]
+    user = str(os.getuid())
+    locks = {
+        "openclaw": [Path(f"/tmp/openclaw-state-locks-{user}")],
+        "reasonix": [Path(f"/tmp/reasonix-config-locks-{sha256(user.encode()).hexdigest()[:16]}")],
+    }.get(cli, [])
+    for folder in locks:
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return locks
 
 
 @pytest.fixture
@@ -74,7 +79,7 @@ async def agent(cli, machine, model_server, monkeypatch):
 
 def shell(cli, machine, text):
     """A directive that runs `text`, out of sight of the CLIs' own checks on commands."""
-    file = machine.root / "script.sh"
+    file = machine.bin / "script.sh"
     file.write_text(text)
     command = f"sh {file}"
     tool, arguments = {
@@ -106,8 +111,11 @@ async def test_writes_a_file_and_leaves_nothing_else(cli, agent):
     assert (turn.answer, turn.question, agent.text.strip()) == ("Done.", None, "Done.")
     assert (agent.cwd / "a.txt").read_text().strip() == "hello"
     assert {path.name for path in agent.cwd.iterdir()} == {".git", "README.md", "a.txt"}
-    assert len(agent.of(ToolUse)) == (cli not in NO_PROGRESS)
-    assert not any(result.failed for result in agent.of(ToolResult))
+    if cli not in NO_PROGRESS:
+        [use] = agent.of(ToolUse)
+        results = [(result.id, result.failed) for result in agent.of(ToolResult)]
+        assert results == ([] if cli in NO_END_OF_A_WRITE else [(use.id, False)])
+        assert "a.txt" in use.summary
 
 
 @clis()
@@ -124,12 +132,12 @@ async def test_resumes_in_a_new_process_and_counts_each_request_once(cli, agent,
     await first.prompt("[[say one]]")
     assert (await first.prompt("[[recall]]")).answer == "Seen: say recall"
     await first.close()
-    both, previous = agent.spent, first
-    assert both == Usage() if cli in NO_USAGE else tokens(both) == (160, 40, 20)
+    both = agent.spent
+    assert tokens(both) == ((None, None, None) if cli in NO_USAGE else (160, 40, 20))
 
-    turn = await agent.ask("[[recall]]", resume=previous.session_id, totals=previous.totals)
+    turn = await agent.ask("[[recall]]", resume=first.session_id, totals=first.totals)
     assert turn.answer == agent.text.strip() == "Seen: say recall recall"
-    assert agent.sessions[-1].resumed is True
+    assert agent.sessions[-1].resumed is (None if cli in CANNOT_TELL_A_RESUME else True)
     assert agent.spent + agent.spent == both
 
 
@@ -139,7 +147,7 @@ async def test_usage_covers_every_request_of_a_turn(cli, agent, machine):
     assert tokens(agent.spent) == ((80, 20, 10) if cli in LAST_REQUEST_ONLY else (160, 40, 20))
 
 
-@clis()
+@clis(lambda cli: cli not in CANNOT_TELL_A_RESUME)
 async def test_an_unknown_session_is_refused(cli, agent):
     with pytest.raises(ResumeRefused):
         await agent.ask("[[say hi]]", resume=UNKNOWN_SESSION)
@@ -161,14 +169,27 @@ async def test_cancel_ends_a_grandchild_and_keeps_the_session(cli, agent, machin
     if cli not in NO_RESUME:
         resumed = await agent.ask("[[recall]]", resume=session.session_id, totals=session.totals)
         assert resumed.answer in ("Seen: sh recall", "Seen: call recall")
+        # A session's running total also brings what the cancelled turn spent.
+        spent = (160, 40, 20) if CATALOG[cli].usage_scope == "session" else (80, 20, 10)
+        assert cli in NO_USAGE or tokens(agent.spent) == spent
 
 
 @clis()
-async def test_a_rejected_key_says_how_to_sign_in(cli, agent):
+async def test_a_rejected_key_says_how_to_sign_in(cli, agent, model_server):
     with pytest.raises(ProviderError, match="is not signed in") as raised:
         await agent.ask("[[fail 401]]")
     assert raised.value.failure == "sign_in"
     assert CATALOG[cli].sign_in in str(raised.value)
+    assert sum(bool((request["body"] or {}).get("tools")) for request in model_server.requests) <= 4
+
+
+# OpenCode has models that need no account, and Reasonix says only that its model is not configured.
+@clis(lambda cli: cli in MORE_CLIS.keys() - {"opencode", "reasonix"})
+async def test_no_credentials_at_all(cli, driver, machine):
+    machine.install(cli, None)
+    with pytest.raises(ProviderError) as raised:
+        await driver.ask("[[say hi]]", provider=CATALOG[cli])
+    assert raised.value.failure == "sign_in"
 
 
 @clis(lambda cli: cli in MORE_CLIS and CATALOG[cli].asks)
@@ -180,7 +201,8 @@ async def test_a_provider_that_asks_changes_nothing_without_leave(cli, agent, ma
     assert [(agent.cwd / name).exists() for name in ("written", "touched")] == [allowed] * 2
 
 
-@clis(lambda cli: cli in MORE_CLIS and not CATALOG[cli].oneshot)
+# Copilot lists only GitHub's models.
+@clis(lambda cli: cli in MORE_CLIS.keys() - {"copilot", "openclaw"})
 async def test_a_listed_model_can_be_chosen(cli, agent):
     offer = await list_models(Launch(CATALOG[cli], agent.cwd, **agent.confinement))
     [model] = [model.id for model in offer.models if model.default]

@@ -237,7 +237,7 @@ async def test_a_silent_cli_without_sessions_is_reminded_of_earlier_turns(driver
     session = await driver.open(timeouts=Timeouts(first_progress=0.1))
     assert (await session.prompt("Name a colour")).answer == "Red"
     await session.prompt("Another")
-    assert re.fullmatch("Name a colour.*Red.*Another", (machine.home / "input").read_text(), re.DOTALL)
+    assert re.fullmatch("Name a colour.*Red.*Another\n", (machine.home / "input").read_text(), re.DOTALL)
     assert driver.spent == Usage(16, None, 2)
     with pytest.raises(ResumeRefused):
         await driver.open(resume="s")

@@ -1,22 +1,20 @@
-"""What every provider must do, checked with the real CLIs and a scripted model."""
+"""What Claude, Codex and Gemini do beyond the conformance suite, checked with a scripted model."""
 
 import asyncio
 import json
 import shlex
-import time
 
 import pytest
 
 from quarterdeck.model.events import Note, Spent, ToolResult, ToolUse
 from quarterdeck.model.records import ToolServer
 from quarterdeck.providers.catalog import check_sign_in, load_catalog
-from quarterdeck.providers.session import Launch, McpServer, ProviderError, ResumeRefused
+from quarterdeck.providers.session import Launch, McpServer, ProviderError
 from quarterdeck.providers.start import list_models
 from tests.providers.driver import Person, until
 from tests.rig.agents import REAL_CLIS
 
 pytestmark = pytest.mark.slow
-UNKNOWN_SESSION = "00000000-0000-4000-8000-000000000000"
 TOKEN = "qd_made-up-token"
 PING_TOOL = {"claude": "mcp__{}__ping", "codex": "mcp__{}.ping", "gemini": "mcp_{}_ping"}
 CONFIG_FILES = {
@@ -47,19 +45,6 @@ def add_to_codex_config(machine, text):
 
 def tokens(usage):
     return usage.input_tokens, usage.cached_tokens, usage.output_tokens
-
-
-async def test_writes_a_file_and_leaves_nothing_else(cli, driver, machine):
-    config = machine.home / CONFIG_FILES[cli]
-    before = config.exists() and config.read_text()
-    turn = await driver.ask("[[write a.txt hello]]")
-    assert (turn.answer, turn.question, driver.text) == ("Done.", None, "Done.")
-    assert (driver.cwd / "a.txt").read_text() == "hello\n"
-    [use], [result] = driver.of(ToolUse), driver.of(ToolResult)
-    assert "a.txt" in use.summary
-    assert (result.id, result.failed) == (use.id, False)
-    assert {path.name for path in driver.cwd.iterdir()} == {".git", "README.md", "a.txt"}
-    assert (config.exists() and config.read_text()) == before
 
 
 async def test_commits_in_a_clone_that_borrows_its_objects(cli, driver, machine):
@@ -110,37 +95,6 @@ async def test_turns_and_resumes_continue_one_session_and_are_billed_once(cli, d
         assert (previous.session_id, previous.resumed) == (first.session_id, True)
         assert tokens(driver.spent) == (80, 20, 10)
         assert driver.spent.cost_ticks == (cost and cost // 3)
-
-
-async def test_an_unknown_session_is_refused(cli, driver):
-    with pytest.raises(ResumeRefused):
-        await driver.ask("[[say hi]]", resume=UNKNOWN_SESSION)
-
-
-async def test_cancel_ends_a_grandchild_and_the_session_can_be_resumed(cli, driver, machine):
-    beats = driver.cwd / "beats"
-    loop = "trap '' TERM HUP INT; while :; do echo >> beats; sleep 0.05; done"
-    session = await driver.open()
-    turn = asyncio.create_task(session.prompt(script(driver, f'setsid sh -c "{loop}" & sleep 600')))
-    await until(beats.exists)
-    turn.cancel()
-    started = time.monotonic()
-    await session.close()
-    assert time.monotonic() - started < 8
-    assert machine.processes() == []
-    assert {path.name for path in driver.cwd.iterdir()} == {".git", "README.md", "beats"}
-
-    resumed = await driver.ask("[[recall]]", resume=session.session_id, totals=session.totals)
-    assert resumed.answer == "Seen: sh recall"
-    assert tokens(driver.spent) == (80, 20, 10)
-
-
-async def test_a_rejected_key_fails_soon_and_says_how_to_sign_in(cli, driver, model_server):
-    with pytest.raises(ProviderError, match=f"is not signed in.*run `{cli}") as raised:
-        await driver.ask("[[fail 401]]")
-    assert raised.value.failure == "sign_in"
-    assert len([request for request in model_server.requests if request["body"]]) <= 4
-    assert driver.text == ""
 
 
 @pytest.mark.parametrize("cli", ["claude", "codex"], indirect=True)

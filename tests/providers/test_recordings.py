@@ -6,7 +6,7 @@ import pytest
 
 from quarterdeck.model.events import ToolUse, Usage
 from quarterdeck.providers.session import ProviderError, ResumeRefused
-from tests.providers.scripts import recorded, replay, step
+from tests.providers.scripts import Acp, recorded, replay, step
 from tests.rig.agents import RIG
 
 # What the recorded turn that wrote a file spent.
@@ -47,7 +47,8 @@ def session_in(name):
 async def test_a_turn(cli, driver, machine):
     turn = await driver.ask("Go", command=replay(machine, steps(cli, "write")))
     assert turn.answer == "Done."
-    assert len(driver.of(ToolUse)) == 1
+    [use] = driver.of(ToolUse)
+    assert ".txt" in use.summary
     assert driver.spent == RECORDED[cli]
 
 
@@ -67,3 +68,16 @@ async def test_a_rejected_key(cli, driver, machine):
     with pytest.raises(ProviderError) as raised:
         await driver.ask("Go", command=replay(machine, steps(cli, "error-401")))
     assert raised.value.failure == "sign_in"
+
+
+@pytest.mark.parametrize("cli", ["copilot", "hermes"], indirect=True)
+async def test_counts_that_run_on_through_a_process_are_not_added_up(cli, driver, machine):
+    acp = Acp()
+    turns = [
+        step(acp.text("Hi"), {"id": 2 + n, "result": {"stopReason": "end_turn", "usage": counts}})
+        for n, counts in enumerate([{"inputTokens": 8 * n, "outputTokens": n} for n in (1, 2)], 1)
+    ]
+    session = await driver.open(command=replay(machine, [*acp.handshake, *turns]))
+    await session.prompt("One")
+    await session.prompt("Two")
+    assert driver.spent == Usage(16, None, 2)

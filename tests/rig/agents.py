@@ -91,7 +91,7 @@ def _pi(home, model_url):
 
 def _omp(home, model_url):
     _write(home / ".omp/agent/models.yml", json.dumps(_pi_providers(model_url)))
-    return {}
+    return {"PI_NO_TITLE": "1"}  # or it makes calls of its own, which the tests would count
 
 
 def _openclaw(home, model_url):

@@ -10,11 +10,13 @@ from quarterdeck.model.events import Event, Usage
 from quarterdeck.model.records import ToolServer
 from quarterdeck.process.tree import ProcessTree
 from quarterdeck.providers import acp_shapes as shapes
+from quarterdeck.providers.failures import LOST_SESSION
 from quarterdeck.providers.launch import transport
 from quarterdeck.providers.offer import Offer
 from quarterdeck.providers.permissions import Approval
 from quarterdeck.providers.rpc import RpcSession
 from quarterdeck.providers.session import Json, Launch, McpServer, ProviderError, ResumeRefused
+from quarterdeck.providers.transcript import describe
 from quarterdeck.providers.usage import growth, ticks
 
 PROTOCOL_VERSION = 1
@@ -24,7 +26,6 @@ MAX_QUIET_WAITS = 8
 GAVE_UP = "API call failed after"
 ERROR_AS_TEXT = re.compile(r"Error: |HTTP \d{3}: |API call failed")
 RETRY_AS_THOUGHT = re.compile(r"\[Retry \d+/\d+\] ")
-LOST_SESSION = re.compile(r"session not found|no session found|unknown session", re.IGNORECASE)
 NO_CHOICE = {"outcome": {"outcome": "cancelled"}}
 
 
@@ -44,7 +45,7 @@ class AcpSession(RpcSession):
         self._open_tools: dict[str, Json] = {}
         self._last_chunk = ""
         self._chunks = 0
-        self._turn_usage = Usage()
+        self._counted = Usage()
         self._is_copilot = False
         # Some agents load any id without complaint, and object only to the first prompt.
         self._resume_in_doubt = bool(launch.resume)
@@ -82,7 +83,9 @@ class AcpSession(RpcSession):
 
     async def _open_session(self) -> Json:
         await self._authenticate()
-        place = {"cwd": str(self._launch.cwd), "mcpServers": self._mcp_servers()}
+        place: Json = {"cwd": str(self._launch.cwd), "mcpServers": self._mcp_servers()}
+        if key := self._launch.provider.cwd_meta:
+            place["_meta"] = {key: place["cwd"]}
         if resume := self._launch.resume:
             session = await self._call_to_resume(self._resume_method(), {"sessionId": resume, **place})
             self._expect_session(shapes.session_named(session) or resume)
@@ -174,8 +177,10 @@ class AcpSession(RpcSession):
     # A turn.
 
     async def _converse(self, text: str) -> None:
-        self._last_chunk, self._turn_usage = "", Usage()
-        before = self.totals
+        self._last_chunk = ""
+        if self._launch.provider.usage_scope == "turn":
+            self._counted = Usage()
+        before, refusals = self.totals, self._approvals.refusals
         prompt = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": text}]}
         try:
             result = await self._call("session/prompt", prompt)
@@ -185,8 +190,10 @@ class AcpSession(RpcSession):
         self._meter.use_model(shapes.model_that_worked(result))
         self._count_tokens(shapes.counts_in(result))
         reason = result["stopReason"]
-        # An agent may take a question that got no choice as a cancel.
-        if reason != "end_turn" and not (reason == "cancelled" and self._transcript.questions):
+        # An agent may take a refusal, or a question that got no choice, as a cancel.
+        if reason == "cancelled" and self._approvals.refusals > refusals and not self._is_cancelled:
+            self._transcript.note(f"{self._launch.name} ended its turn at the refusal.")
+        elif reason != "end_turn" and not (reason == "cancelled" and self._transcript.questions):
             if reason == "refusal":
                 self._doubt_resume()
             raise self._error(f"it stopped early with the reason `{reason}`")
@@ -249,6 +256,8 @@ class AcpSession(RpcSession):
                 self._count_cost(update)
             if self._in_turn:  # outside one, updates are the history that a load replays
                 self._updated(kind, update)
+        elif method == "_reasonix.io/session/status_update" and self._in_turn:
+            self._count_tokens(shapes.counts_in_status(params["status"]))
         elif method == "_session/retrying" and self._in_turn:
             self._retrying(f"{params.get('detail')}, {params.get('category')}")
 
@@ -279,16 +288,27 @@ class AcpSession(RpcSession):
         if id not in self._open_tools:
             if "title" not in update:
                 return  # more about a call that has ended
-            title = update["title"] or ""  # for Gemini, the only place that has the command
-            arguments = update.get("rawInput") or f"{title}\n{shapes.tool_text(update)}".strip()
-            self._transcript.tool_use(id, update.get("kind") or "other", arguments, title)
-            self._open_tools[id] = {"firstTitle": title}
+            self._open_tools[id] = {"firstTitle": update["title"] or ""}
+            self._watchdog.progress()
         call = self._open_tools[id]
         call.update((key, value) for key, value in update.items() if value)
-        if call.get("status") in ("completed", "failed"):
+        has_ended = call.get("status") in ("completed", "failed")
+        if "isShown" not in call and (
+            has_ended or call.get("rawInput") or not shapes.is_draft(call | update)
+        ):
+            self._show_tool(id, call)
+        if has_ended:
             del self._open_tools[id]
             output = shapes.tool_text(call) or call.get("rawOutput")
             self._transcript.tool_result(id, output, failed=call["status"] == "failed")
+
+    def _show_tool(self, id: str, call: Json) -> None:
+        call["isShown"] = True
+        title = call.get("title") or ""  # for Gemini, the only place that has the command
+        arguments = call.get("rawInput") or f"{title}\n{shapes.tool_text(call)}".strip()
+        # A title of one word is the tool's name, and its arguments say more.
+        summary = title if " " in title else describe(arguments)[0] or title
+        self._transcript.tool_use(id, call.get("kind") or "other", arguments, summary)
 
     # Usage.
 
@@ -313,10 +333,10 @@ class AcpSession(RpcSession):
                 self._meter.reach_tokens(usage)
                 if usage.cost_ticks:
                     self._meter.reach_cost(usage.cost_ticks)
-            case "turn":  # each figure repeats the earlier ones of its turn
-                if usage.tokens >= self._turn_usage.tokens:
-                    self._meter.add(growth(self._turn_usage, usage), cache_writes=writes)
-                    self._turn_usage = usage
+            case "turn" | "process":  # each figure repeats the earlier ones of its scope
+                if usage.tokens >= self._counted.tokens:
+                    self._meter.add(growth(self._counted, usage), cache_writes=writes)
+                    self._counted = usage
 
     # Requests.
 
@@ -327,6 +347,9 @@ class AcpSession(RpcSession):
         # A request may hold as little as the id of a call that was announced before.
         call = {"firstTitle": asked.get("title")} | self._open_tools.get(asked.get("toolCallId"), {})
         call.update((key, value) for key, value in asked.items() if value)
+        if (draft := self._open_tools.get(call.get("toolCallId", ""))) and "isShown" not in draft:
+            draft.update(call)
+            self._show_tool(call["toolCallId"], draft)
         if shapes.is_question(call, options):
             answers = [option["name"] for option in options if not option["optionId"].endswith(":cancel")]
             self._transcript.question(shapes.tool_text(call) or call["title"], answers)

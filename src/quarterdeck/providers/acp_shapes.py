@@ -78,6 +78,12 @@ def _diff(block: Json) -> str:
     return "\n".join(difflib.unified_diff(old, new, block["path"], block["path"], lineterm=""))
 
 
+def is_draft(call: Json) -> bool:
+    """Some agents announce a call by the tool's name alone, while the model still writes its arguments."""
+    is_early = call.get("status") == "pending" or call.get("rawInput") == {}
+    return is_early and " " not in (call.get("title") or "")
+
+
 def permission_request(call: Json, *, command_in_title: bool) -> PermissionRequest:
     kind, arguments, title = call.get("kind") or "other", call.get("rawInput"), call.get("title") or ""
     command = arguments.get("command") if isinstance(arguments, dict) else None
@@ -115,6 +121,17 @@ def counts_in(holder: Json) -> Json:
         if counts.get("input_tokens") is not None and counts.get("output_tokens") is not None:
             return {"cost_usd_ticks": meta.get("costUsdTicks")} | counts
     return {}
+
+
+def counts_in_status(status: Json) -> Json:
+    """Reasonix's own form."""
+    turn = status["usage"]["turn"]
+    names = {
+        "promptTokens": "inputTokens",
+        "completionTokens": "outputTokens",
+        "cacheHitTokens": "cachedReadTokens",
+    }
+    return counts_in({names.get(name, name): count for name, count in turn.items()})
 
 
 def cache_writes(counts: Json) -> int:

@@ -66,9 +66,11 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """False if it cannot be given a model for one session alone."""
     auth_methods: dict[str, str] = {}
     """ACP methods to authenticate with, each with the variable that it needs or "". The first that fits."""
+    cwd_meta: str | None = None
+    """A key of `_meta` under which an ACP agent wants its folder too."""
     mcp_transports: tuple[Literal["stdio", "http", "sse"], ...] | None = None
     """The MCP servers that it takes over ACP, where that is not what it advertises."""
-    usage_scope: Literal["request", "turn", "session"] = "turn"
+    usage_scope: Literal["request", "turn", "process", "session"] = "turn"
     """What each token count of an ACP agent covers."""
     command_in_title: bool = False
     """An ACP agent gives a shell call's whole command as its title, and nowhere else."""
@@ -78,6 +80,8 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """False if, given a session that it has lost, it may start afresh without a sign."""
     open_args: tuple[str, ...] = ()
     """Arguments that open the session `{session}` in the CLI's own interface."""
+    open_confined_args: tuple[str, ...] = ()
+    """Follow those inside our sandbox, where the CLI's own does not work."""
     state: tuple[str, ...] = ()
     """The files and folders, below the home folder, in which it keeps its settings and sessions."""
     state_variables: dict[str, str] = {}

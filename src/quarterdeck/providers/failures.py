@@ -11,7 +11,8 @@ from quarterdeck.providers.transcript import clean, one_line
 WORDINGS: dict[Failure, str] = {
     "quota": r"(?<!disk )quota|usage.?limit|spend.?limit|credit balance|billing|hit your .{0,20}limit",
     "rate_limit": r"\b(429|529)\b|rate.?limit|too many requests|overloaded|resource.exhausted",
-    "sign_in": r"\b401\b|unauthori[sz]ed|authenticat|not (logged|signed) in|api.key",
+    "sign_in": r"\b401\b|unauthori[sz]ed|authenticat|not (logged|signed) in|api.key"
+    r"|login failed|no LLM provider",
     "context_full": r"prompt.(is.)?too.long|context.?(window|length)|request.(is.)?too.large"
     r"|input token count.{0,30}exceeds",
     "network": r"connection.?(error|failed|refused|reset)|ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|fetch failed"
@@ -33,6 +34,9 @@ SERVER_FAULT = re.compile(
     r"(^|HTTP |status\W{0,3}(code\W{0,3})?|error\W{1,3})5\d\d\b"
     r"|internal server error|service unavailable|bad gateway|gateway time.?out",
     re.IGNORECASE,
+)
+LOST_SESSION = re.compile(
+    r"(session|conversation|thread)( \S+)? not found|no session found|unknown session", re.IGNORECASE
 )
 TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 STDERR_NOISE = re.compile(r"\s*(at |Node\.js v|[\^~{}\s]*$)")  # stack frames and their decoration

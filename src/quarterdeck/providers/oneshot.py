@@ -3,16 +3,16 @@
 import asyncio
 import json
 import tempfile
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from msgspec.structs import replace
 
 from quarterdeck.model.events import Event, Usage
-from quarterdeck.process.tree import ProcessTree
-from quarterdeck.providers.acp import LOST_SESSION
+from quarterdeck.process.tree import MAX_LINE_BYTES, ProcessTree
+from quarterdeck.providers.failures import LOST_SESSION
 from quarterdeck.providers.mapping import OneShot, Rule, all_at, at, holds
-from quarterdeck.providers.session import Json, Launch, ProviderError, ResumeRefused, Session, Turn, _parse
+from quarterdeck.providers.session import Json, Launch, ProviderError, ResumeRefused, Session, Turn
 from quarterdeck.providers.transcript import as_text
 from quarterdeck.providers.usage import ticks
 
@@ -114,9 +114,10 @@ class OneShotSession(Session):
 
     async def _converse(self, text: str) -> None:
         if line := self._how.prompt_line:
-            self._tree.write(line.replace("{prompt}", json.dumps(text)).encode() + b"\n")
-        elif not self._how.prompt_args:
-            self._tree.write(text.encode(errors="replace"))
+            text = line.replace("{prompt}", json.dumps(text))
+        if not self._how.prompt_args:
+            # Amp, signed out, waits for ever for a line that has no end.
+            self._tree.write(text.encode(errors="replace") + b"\n")
         self._tree.close_input()
         if error := await self._ending:
             raise error
@@ -125,17 +126,17 @@ class OneShotSession(Session):
         """There is no word for it, so the signal that ends the process has to serve."""
         self._spawn(self._tree.stop())
 
-    async def _read(self) -> None:
-        document: list[bytes] = []
+    async def _lines(self) -> AsyncIterator[bytes]:
+        """Joins the lines of an indented document. One that never closes ends at the limit for a line."""
+        document = bytearray()
         async for line in self._tree.lines():
-            if document or line.rstrip() == b"{":
-                document.append(line)
-                if line.rstrip() != b"}":
-                    continue
-                line, document = b"".join(document), []
-            if message := _parse(line):
-                self._has_begun = True
-                self._receive(message)
+            if not document and line.rstrip() != b"{":
+                yield line
+                continue
+            document += line
+            if line.rstrip() == b"}" or len(document) >= MAX_LINE_BYTES:
+                yield bytes(document)
+                document.clear()
 
     def _receive(self, message: Json) -> None:
         for rule in self._how.rules:

@@ -1,6 +1,7 @@
 """An agent's requests for leave to use a tool, while they wait for their answers."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any
 
@@ -17,7 +18,7 @@ class PermissionRequest(Struct, frozen=True):
     summary: str
     """One line: the command, or the file."""
     input: str
-    """What a person needs to decide."""
+    """What a person needs to decide, never cut short."""
     reads_only: bool = False
     """It is known to change nothing."""
 
@@ -25,7 +26,7 @@ class PermissionRequest(Struct, frozen=True):
     def of(
         cls, tool: str, arguments: object, summary: str = "", *, reads_only: bool = False
     ) -> "PermissionRequest":
-        return cls(one_line(tool), *describe(arguments, summary), reads_only)
+        return cls(one_line(tool), *describe(arguments, summary, sys.maxsize), reads_only)
 
 
 class Approval(Struct, frozen=True):
@@ -48,6 +49,7 @@ class Approvals:
         watchdog: Watchdog,
         failed: Callable[[Exception], None],
     ) -> None:
+        self.refusals = 0
         self._ask = ask
         self._watchdog = watchdog
         self._failed = failed
@@ -87,6 +89,7 @@ class Approvals:
             return
         if id in self._open:
             self._forget(id)
+            self.refusals += not allowed
             reply(approval.granted if allowed else approval.refused)
 
     def _forget(self, id: Hashable) -> asyncio.Task[None]:

@@ -6,6 +6,7 @@ from itertools import count
 
 from quarterdeck.model.events import Event, Usage
 from quarterdeck.process.tree import ProcessTree
+from quarterdeck.providers.failures import LOST_SESSION
 from quarterdeck.providers.offer import Model, Offer
 from quarterdeck.providers.session import Json, Launch, ProviderError, ResumeRefused, Session
 from quarterdeck.providers.transcript import as_text
@@ -44,7 +45,7 @@ class PiSession(Session):
         try:
             await super().open()
         except ProviderError:
-            if self._launch.resume and "No session found" in self._tree.stderr_tail:
+            if self._launch.resume and LOST_SESSION.search(self._tree.stderr_tail):
                 raise ResumeRefused(f"{self._launch.name} does not know the session.") from None
             raise
 

@@ -5,7 +5,7 @@ import json
 import re
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import suppress
 from typing import Any, ClassVar, TypeVar
 
@@ -120,6 +120,10 @@ class Session(ABC):
 
     @abstractmethod
     def _receive(self, message: Json) -> None: ...
+
+    def _lines(self) -> AsyncIterator[bytes]:
+        """The output, with a message in each piece."""
+        return self._tree.lines()
 
     def _is_awaited(self, line: bytes) -> bool:
         """Whether the start of a line that is too long shows that the session cannot go on without it."""
@@ -319,7 +323,7 @@ class Session(ABC):
         self._emit(event)
 
     async def _read(self) -> None:
-        async for line in self._tree.lines():
+        async for line in self._lines():
             if len(line) >= MAX_LINE_BYTES:
                 self._lose(line)
             elif message := _parse(line):

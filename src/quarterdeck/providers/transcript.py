@@ -7,7 +7,7 @@ from quarterdeck.model.events import Event, Note, Text, Thinking, ToolResult, To
 
 MAX_TOOL_BYTES = 64 << 10
 MAX_TEXT_BYTES = 1 << 20
-SUMMARY_KEYS = ("command", "file_path", "path", "pattern", "query", "url", "description")
+SUMMARY_KEYS = ("command", "file_path", "filePath", "path", "pattern", "query", "url", "description")
 
 
 def clean(text: str, limit: int = MAX_TEXT_BYTES) -> str:
