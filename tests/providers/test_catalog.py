@@ -63,7 +63,7 @@ def test_a_user_adds_rows_and_changes_single_keys(tmp_path):
         (b"\xff", "can't decode"),
         (b'family = "acp"', "`family` must be a table"),
         (b'[mine]\nargv = ["mine"]', "`mine` is not valid.*missing required field `family`"),
-        (b'[mine]\nfamily = "smoke"', "'smoke'"),
+        (b'[mine]\nfamily = "smoke"', "'smoke' is none of claude, codex, acp"),
         (b'[claude]\nargv = "claude"', r"Expected `array`.*argv"),
         (b'[claude]\nagrv = ["claude"]', "unknown field `agrv`"),
         (b'[claude]\nstate = ["~/.claude"]', "`~/.claude` must be relative to the home folder"),

@@ -12,6 +12,7 @@ from quarterdeck.providers.catalog import load_catalog
 from quarterdeck.providers.session import ProviderError, ResumeRefused, Timeouts
 from tests.providers.driver import until
 from tests.rig.agents import RIG
+from tests.rig.crew import Crew, states
 
 DOCS = Path(__file__).parents[2] / "docs" / "providers.md"
 
@@ -250,3 +251,20 @@ async def test_the_row_in_the_docs_works(driver, machine, tmp_path):
     write_program(machine, "mine", say)
     turn = await driver.ask("Hello", provider=load_catalog(tmp_path / "providers.toml")["mine"])
     assert turn.answer == "Hello"
+
+
+def test_an_issue_becomes_a_branch_and_a_comment_resumes_the_session(machine):
+    lines = "".join(f"{json.dumps(message)}\n" for message in SAMPLES["zcode"][0])
+    # The brief is in the file that follows `--attach`.
+    script = (
+        'for word; do [ "$last" = --attach ] && cp "$word" brief; last=$word; done; echo "$*" > arguments'
+    )
+    write_program(machine, "zcode", f"{script}; printf '%s' '{lines}'")
+    with Crew(machine, machine.repository()) as crew:
+        key = crew.assign("Paint it red", agent="zcode")
+        assert states(crew.wait(key)) == ["succeeded"]
+        assert "Paint it red" in crew.git("show", f"qd/{key}:brief")
+
+        assert states(crew.follow_up(key, "Now blue")) == ["succeeded"] * 2
+        assert "--resume s" in crew.git("show", f"qd/{key}:arguments")
+        assert "Paint it red" not in crew.git("show", f"qd/{key}:brief")

@@ -10,6 +10,7 @@ from quarterdeck.providers.session import Launch, ProviderError
 from quarterdeck.providers.start import list_models
 from tests.providers.driver import until
 from tests.providers.scripts import received, replay, step
+from tests.rig.crew import Crew
 
 END = {"type": "agent_end"}
 
@@ -153,3 +154,11 @@ class TestTheRealCli:
             await driver.ask("[[fail 429]]")
         assert raised.value.failure == "rate_limit"
         assert "is retrying" in driver.of(Note)[0].text
+
+    def test_comments_continue_the_session_although_its_id_changes(self, machine, model_server):
+        with Crew(machine, machine.repository()) as crew:
+            key = crew.assign("[[sh echo $((6 * 7))th]]", agent="pi")
+            crew.wait(key)
+            crew.follow_up(key, "[[say hi]]")
+            assert crew.follow_up(key, "[[recall]]")["comments"][-1]["body"] == "Seen: sh say recall"
+            assert "42th" in str(model_server.requests[-1])  # which only the session has

@@ -18,13 +18,14 @@ from quarterdeck.providers.mapping import OneShot
 BUILT_IN = Path(__file__).with_name("catalog.toml")
 QUERY_SECONDS = 15
 EVIDENCE = {"real": "run for real", "recording": "replayed", "docs": "from docs"}
+FAMILY_NAMES = ("claude", "codex", "acp", "pi", "oneshot")
 PLACEHOLDERS = {"open_args": "{session}", "model_args": "{model}", "effort_args": "{effort}"}
 
 
 class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: str
     name: str
-    family: Literal["claude", "codex", "acp", "pi", "oneshot"]
+    family: str
     argv: tuple[str, ...] = ()
     """The program, and the arguments that make it speak its family's protocol. Empty if agents give it."""
     env: dict[str, str] = {}
@@ -97,6 +98,8 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     oneshot: OneShot | None = None
 
     def __post_init__(self) -> None:
+        if self.family not in FAMILY_NAMES:
+            raise ValueError(f"the family {self.family!r} is none of {', '.join(FAMILY_NAMES)}")
         if (self.family == "oneshot") != bool(self.oneshot):
             raise ValueError(f'`family = "oneshot"` and a table [{self.id}.oneshot] need each other')
         if self.asks and self.family in ("pi", "oneshot"):
