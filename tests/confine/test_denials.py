@@ -50,7 +50,7 @@ async def test_a_denial_is_explained_and_an_ordinary_error_is_not(house, script,
 async def test_a_projects_command_is_granted_more_through_the_project(house):
     async with quarters_for(Tenant(home=house.home_of(), checkout=house.checkout, project="PRO")) as quarters:
         ran = await house.sh(quarters, f"touch {house.home}/new")
-        assert quarters.explain(ran.output).endswith(f"`qd project edit PRO --may-write {house.home}`.")
+        assert quarters.explain(ran.output).endswith(f"`qd project edit PRO --may-write {house.home}/new`.")
 
 
 async def test_a_read_only_agent_is_told_so(house):

@@ -6,6 +6,7 @@ import pytest
 
 from quarterdeck.confine.payer import payer_of
 from quarterdeck.confine.tokens import renewed
+from quarterdeck.providers.catalog import load_catalog
 from tests.confine.house import TOOL, soon
 
 
@@ -152,3 +153,21 @@ def test_the_payer_follows_the_users_settings(house, files, variables, payer):
     for name, text in files.items():
         house.write(f".tool/{name}", text)
     assert payer_of(TOOL, {**os.environ, **dict.fromkeys(variables, "made-up")}) == payer
+
+
+@pytest.mark.parametrize(
+    ("settings", "variables", "payer"),
+    [
+        ({"apiKeyHelper": "echo made-up"}, {}, "api_key"),
+        ({"env": {"ANTHROPIC_API_KEY": "made-up-0123456789"}}, {}, "api_key"),
+        ({}, {"CLAUDE_CODE_USE_BEDROCK": "1"}, "api_key"),
+        ({"env": {"CLAUDE_CODE_USE_VERTEX": "0"}}, {"ANTHROPIC_API_KEY": "withheld"}, "subscription"),
+    ],
+)
+async def test_a_key_that_cannot_be_withheld_pays_and_is_masked(house, settings, variables, payer):
+    house.write(".claude/.credentials.json", login(1))
+    house.write(".claude/settings.json", json.dumps(settings))
+    os.environ.update(variables)
+    async with house.quarters(provider=load_catalog()["claude"], payer="subscription") as quarters:
+        assert quarters.payer == payer
+        assert quarters.secrets.get("ANTHROPIC_API_KEY") == settings.get("env", {}).get("ANTHROPIC_API_KEY")

@@ -108,3 +108,16 @@ async def test_usage_is_kept_by_model_and_an_estimate_can_be_taken_back(board):
     costs = {model: (usage["cost_ticks"], usage["estimated_ticks"]) for model, usage in run["models"].items()}
     assert costs == {"large": (400, 0), "small": (None, None)}
     assert (run["usage"]["input_tokens"], await used(board, "agent.cost", agent="bot")) == (13, 4e-8)
+
+
+async def test_a_money_cap_holds_no_agent_that_a_subscription_pays_for(board):
+    first = await board.start()
+    await board.report(first, Started(None, "subscription", seq=1))
+    await board.set_limit(name="workspace.cost", value=0)
+    await board.tick()
+    assert (await board.run())["pausing"] is None
+    assert await board.start("pal") is None
+    second = await board.start()
+    await board.report(second, Started(None, "api_key", seq=1))
+    await board.tick()
+    assert (await board.run("APP-3"))["pausing"] == "budget"

@@ -149,3 +149,11 @@ async def test_a_person_has_the_session_and_then_the_agent_goes_on(board):
     await board.finish(opened, heard=None)
     assert (await board.claim()).claim.run == start.claim.run
     assert await board.summary() == ["in_progress", "bot running", "bot succeeded"]
+
+
+@pytest.mark.parametrize("ending", [PAUSED, SLOW_DOWN, {"failure": "interrupted"}])
+async def test_a_question_outlasts_an_interruption(board, ending):
+    start = await board.start()
+    await board.ask_person(question="Which?", token=start.token)
+    await board.finish(start, **ending)
+    assert (await board.summary(), (await board.run())["question"]) == (["blocked", "bot waiting"], "Which?")

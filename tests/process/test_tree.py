@@ -64,7 +64,8 @@ async def test_stop_is_quick_repeatable_and_spares_other_trees(start, machine):
     await tree.stop()
     assert time.monotonic() - started < GRACE_SECONDS
     await tree.stop()
-    assert {process.cmdline()[-1] for process in machine.processes()} == {"601"}
+    assert {process.cmdline()[-1] for process in machine.processes() if process.name() == "sleep"} == {"601"}
+    assert len(machine.processes()) == 2  # with its warden
     await other.stop()
 
 

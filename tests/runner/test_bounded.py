@@ -50,6 +50,12 @@ def test_an_issues_budget_parks_its_run_until_it_is_raised(crew, machine):
     assert "692" in next(line for line in crew.qd("limit", "list").split("\n") if "workspace.tokens" in line)
 
 
+def test_do_fails_when_a_budget_holds_its_run(crew):
+    crew.qd("limit", "set", "workspace.runs", "0")
+    done = crew.run("do", "Anything", "--agent", "bot")
+    assert (done.returncode, done.stderr.count("has used up its budget")) == (1, 1)
+
+
 def test_resumed_runs_are_not_billed_again(crew):
     key = crew.assign("[[spend 0 1]]")
     crew.wait(key)

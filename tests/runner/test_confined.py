@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.rig.agents import SCRIPTED_COMMAND
-from tests.rig.crew import Crew, eventually, states
+from tests.rig.crew import Crew, eventually, one_sentence, states
 from tests.rig.no_sandbox import WITHOUT_SANDBOX
 
 SECRET = "made-up-secret-0123456789"
@@ -155,3 +155,43 @@ def test_without_a_sandbox_a_provider_that_cannot_ask_needs_its_owners_word(bare
     bare_crew.qd("agent", "edit", "mute", "--mode", "unconfined")
     bare_crew.qd("issue", "assign", "PRO-1", "mute")
     assert bare_crew.wait("PRO-1")["branch"] == "qd/PRO-1"
+
+
+def test_mcp_servers_come_from_a_file_with_their_variables_filled(machine):
+    machine.env["DOCS_TOKEN"] = SECRET
+    file = machine.root / "mcp.json"
+    docs = {
+        "type": "streamable-http",
+        "url": "${DOCS_URL:-http://127.0.0.1:1}",
+        "headers": {"Key": "${DOCS_TOKEN}"},
+    }
+    file.write_text(json.dumps({"servers": {"docs": docs, "off": {"disabled": True}}}))
+    with Crew(machine, machine.repository()) as crew:
+        tapped = shlex.join(["sh", "-c", f"tee heard | {SCRIPTED_COMMAND}"])
+        added = crew.json("agent", "add", "bot", "--provider", "acp", "--command", tapped, "--mcp", file)
+        crew.wait(crew.assign("Hello"))
+        opening = json.loads(crew.git("show", "qd/PRO-1:heard").splitlines()[1])
+        server = opening["params"]["mcpServers"][-1]
+        assert (added["server_names"], server["url"], server["headers"][0]["value"]) == (
+            ["docs"],
+            "http://127.0.0.1:1",
+            SECRET,
+        )
+
+        file.write_text(json.dumps({"docs": {"command": "serve", "cwd": "/"}}))
+        assert "the server 'docs' is not valid" in one_sentence(
+            crew.run("agent", "edit", "bot", "--mcp", file)
+        )
+        file.write_text(json.dumps({"docs": {"command": "${MISSING}"}}))
+        crew.qd("agent", "edit", "bot", "--mcp", file)
+        assert "needs the variable MISSING" in crew.follow_up("PRO-1", "Again")["blocked_reason"]
+
+
+def test_a_grant_that_leads_out_of_the_sandbox_comes_with_a_caution(crew):
+    for option, path, words in (
+        ("--may-write", "~", "leave the sandbox"),
+        ("--may-read", "~/quarterdeck/data", "act as you"),
+        ("--may-read", "~nobody-here/x", "does not exist"),
+    ):
+        done = crew.run("agent", "edit", "bot", option, path)
+        assert (done.returncode, words in done.stderr) == (0, True)

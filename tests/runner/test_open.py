@@ -67,3 +67,13 @@ def test_the_session_comes_back_when_the_terminal_is_lost(crew):
         process.kill()
         issue = crew.wait(key)
         assert (issue["branch"], issue["status"], crew.agent_processes()) == ("qd/PRO-1", "in_review", [])
+
+
+def test_an_agent_is_not_paused_for_a_cli_that_cannot_be_opened(crew):
+    crew.add_scripted_agent("plain")
+    key = crew.assign("[[sh sleep 600]]", "plain")
+    crew.wait_for_tool(key)
+    with crew.http() as http:
+        refusal = http.post("/api/open_run", json={"id": crew.show(key)["runs"][0]["id"]})
+    assert "set `open_args` under [acp]" in refusal.json()["error"]
+    assert [run["pausing"] for run in crew.show(key)["runs"]] == [None]

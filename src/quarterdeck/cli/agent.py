@@ -1,17 +1,17 @@
 """qd agent"""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from quarterdeck.cli.arguments import given, member_names, read_text
+from quarterdeck.cli.arguments import given, member_names
 from quarterdeck.cli.grants import edited_grants, grant_options, revoke_option
+from quarterdeck.cli.mcp_file import read_servers
 from quarterdeck.cli.output import Json, json_option, print_json, report, table
 from quarterdeck.client.hub import Hub
-from quarterdeck.model.errors import Invalid, NotFound
+from quarterdeck.model.errors import NotFound
 
 LABELS = {
     "provider": "Provider",
@@ -56,14 +56,7 @@ def _words(context: click.Context, parameter: click.Parameter, line: str | None)
 
 
 def _servers(context: click.Context, parameter: click.Parameter, file: str | None) -> Json:
-    try:
-        found = json.loads(read_text(file)) if file else {}
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"{file} is not JSON: {error}.") from None
-    servers = found.get("mcpServers", found) if isinstance(found, dict) else None
-    if not isinstance(servers, dict):
-        raise Invalid(f'{file} must hold an object such as {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
-    return servers
+    return read_servers(file) if file else {}
 
 
 def settings_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -89,8 +82,8 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         option(
             "--payer",
-            type=click.Choice(["subscription", "api-key"], False),
-            help="Which pays where the CLI has both. Default: the subscription.",
+            type=click.Choice(["subscription", "api-key", "either"], False),
+            help="Which account pays. Default: either, which is the subscription where the CLI has both.",
         ),
         *grant_options("it"),
         json_option,
@@ -103,6 +96,7 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
 def _fields(settings: Json) -> Json:
     whole = {name: settings.pop(name) for name in ("instructions", "arguments", "env", "servers")}
     spelt = {name: value.replace("-", "_") for name in ("mode", "payer") if (value := settings[name])}
+    spelt |= {"payer": None} if spelt.get("payer") == "either" else {}
     return given(**settings) | spelt | {name: value for name, value in whole.items() if value is not None}
 
 

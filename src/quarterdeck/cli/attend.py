@@ -30,7 +30,12 @@ def attend(hub: Hub, run_id: str) -> None:
     opened = hub.call("open_run", id=run_id)
     file = ticket_file(data_folder(demo=runner["demo"]) / "runner", opened["id"])
     with ticket_lock(file):
-        ticket = _take(hub, opened, file)
+        say("Preparing the checkout...", err=True, dim=True)
+        try:
+            ticket = _take(hub, opened, file)
+        except KeyboardInterrupt:
+            hub.call("cancel_runs", key=run["issue"], run=opened["id"])
+            raise
         say(
             f"This is {run['agent']}'s session on {run['issue']}. Leave the CLI to hand it back.",
             err=True,

@@ -10,7 +10,7 @@ from quarterdeck.cli.agent import agents_of
 from quarterdeck.cli.arguments import member_names, read_text
 from quarterdeck.cli.follow import ACTIVE, Transcript, events_of, wait_until_idle
 from quarterdeck.cli.issue_view import print_branch, print_wait
-from quarterdeck.cli.output import Json, json_option, print_json, say, usage_text
+from quarterdeck.cli.output import Json, json_option, local_time, print_json, say, usage_text
 from quarterdeck.cli.project import ensure_project_here, inspect, mention_proposals
 from quarterdeck.cli.up import how_to_get_an_agent
 from quarterdeck.client.home import local_process, private_folder
@@ -56,7 +56,8 @@ def do(text: str, agent: str | None, as_json: bool) -> None:
         print_json(issue)
     elif issue["branch"]:
         say(issue["branch"])
-    sys.exit(0 if issue["runs"][-1]["state"] in ("succeeded", "waiting") else 1)
+    last = issue["runs"][-1]
+    sys.exit(0 if last["state"] == "succeeded" or last["question"] else 1)
 
 
 def _title(text: str) -> str:
@@ -145,8 +146,11 @@ def _sum_up(issue: Json) -> None:
     print_branch(issue, err=True)
     if last["question"]:
         say(f"Answer with `qd issue comment {key} TEXT`.", err=True)
-    elif last["state"] == "waiting":
+    elif last["requests"]:
         print_wait(last, err=True)
+    elif last["state"] == "waiting":
+        when = f"at {local_time(last['due_at'])}" if last["due_at"] else "then"
+        say(f"{key} stays with {last['agent']}, and goes on {when}.", err=True)
     elif last["state"] == "failed":
         say(f"Try again with `qd issue assign {key} {last['agent']}`.", err=True)
     elif issue["branch"]:

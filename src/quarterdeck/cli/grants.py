@@ -6,20 +6,34 @@ from pathlib import Path
 
 import click
 
-from quarterdeck.cli.output import Json
+from quarterdeck.cli.output import Json, say
+from quarterdeck.client.home import own_data
 from quarterdeck.model.errors import NotFound
 
 GRANTS = ("may_read", "may_write", "passed_env")
 
 
 def _full(path: str) -> str:
-    return os.path.normpath(Path(path).expanduser().absolute())
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 - these neither follow links nor raise
 
 
 def _paths(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
     if "" in paths:
         raise click.BadParameter("give a path; --revoke takes one back.")
+    for path in map(Path, map(_full, paths)):
+        if caution := _caution(path, writing=parameter.name == "may_write"):
+            say(f"{path} {caution}.", err=True, fg="yellow")
     return tuple(map(_full, paths))
+
+
+def _caution(path: Path, *, writing: bool) -> str | None:
+    if not os.path.lexists(path):
+        return "does not exist here, and is granted only to runs that start once it does"
+    if any(map(path.is_relative_to, own_data())):
+        return "is Quarterdeck's own data, with which an agent can act as you"
+    if writing and Path.home().is_relative_to(path):
+        return "holds your shell's start-up files, through which an agent can leave the sandbox"
+    return None
 
 
 def grant_options(whom: str) -> list[Callable[[Callable[..., None]], Callable[..., None]]]:

@@ -121,6 +121,7 @@ def _answer(run_or_issue: str, chosen: str | None, as_json: bool, *, allow: bool
 def _resolve(hub: Hub, run_or_issue: str) -> str:
     if "-" not in run_or_issue:
         return run_or_issue
-    for newest in hub.call("list_runs", issue=run_or_issue, limit=1):
-        return str(newest["id"])
+    for newest in reversed(hub.call("list_runs", issue=run_or_issue)):
+        if newest["cause"] != "opened":
+            return str(newest["id"])
     raise NotFound(f"{run_or_issue.upper()} has no run yet; `qd issue assign` starts one.")

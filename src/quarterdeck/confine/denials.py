@@ -71,12 +71,17 @@ class Denials:
             return f"The sandbox keeps {path} from being changed, because this agent is read-only."
         if Path(path).is_socket():
             return self._sentence(f"The sandbox closes the socket {path}", "--may-write", path)
+        # Such a folder is a poor grant: it opens all that is there, and on Linux takes nothing new.
+        holds_secrets = any(Path(hidden).is_relative_to(existing) for hidden in policy.hidden)
+        if existing != path and holds_secrets:
+            what = f"The sandbox keeps {path} from being made ($TMPDIR is open)"
+            return self._sentence(what, "--may-write", path, "create it, and allow it")
         return self._sentence(f"The sandbox keeps {path} from being written", "--may-write", existing)
 
-    def _sentence(self, what: str, option: str, value: str) -> str:
+    def _sentence(self, what: str, option: str, value: str, how: str = "allow it") -> str:
         if not self.edit_command:
             return f"{what}."
-        return f"{what}; a person can allow it with `{self.edit_command} {option} {shlex.quote(value)}`."
+        return f"{what}; a person can {how} with `{self.edit_command} {option} {shlex.quote(value)}`."
 
     def _paths(self, line: str) -> list[str]:
         text = line.replace("\0", "").encode(errors="replace").decode()

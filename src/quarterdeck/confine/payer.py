@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ from quarterdeck.providers.catalog import Provider
 CHOOSES_A_KEY = re.compile(r"(selected(Auth)?Type|_login_method|_auth_method)\W+[\w-]*api")
 COMMENT_LINE = re.compile(rb"\n[ \t]*(#|//).*")
 NAMES_A_KEY = re.compile(r"""(?:env_key|envKey|api_?key_env\w*)["']?\s*[:=]\s*["']?(\w+)""")
+# With a digit, unlike the name of a variable or a file.
+HOLDS_A_SECRET = re.compile(
+    r"""\b(\w{0,60}(?:key|token|secret|password))["']?\s*[:=]\s*["']?((?=[\w.-]*\d)[\w.+=-]{12,})""",
+    re.IGNORECASE,
+)
 
 
 class Payment(NamedTuple):
@@ -63,11 +69,14 @@ def choose(
     # With no key among the variables, the key that the settings choose may be in an encrypted login.
     withheld = signed_in if payer == "api_key" and (preference or keys) else set()
     shared = [part for part in provider.login if part not in withheld]
+    withheld_keys = provider.keys if payer == "subscription" else ()
+    given = {name: value for name, value in {**environ, **own}.items() if name not in withheld_keys}
+    secrets = {name: value for part in shared for name, value in secrets_in(contents[part]).items()}
     return Payment(
-        payer,
-        withheld_keys=provider.keys if payer == "subscription" else (),
+        "api_key" if _is_billed_anyway(provider, settings, given) else payer,
+        withheld_keys=withheld_keys,
         login={part: user.place(part) for part in shared},
-        secrets={name: value for part in shared for name, value in secrets_in(contents[part]).items()},
+        secrets=dict(HOLDS_A_SECRET.findall(settings)) | secrets,
         withheld_login={part: user.place(part) for part in withheld},
     )
 
@@ -77,6 +86,16 @@ def settings_text(state: State, user: UserHome) -> str:
     parts = [part for part in state.settings_files if not part.endswith(".md")]
     text = b"".join(b"\n" + _read(user.place(part)) for part in parts)
     return COMMENT_LINE.sub(b"", text).decode(errors="replace")
+
+
+def _is_billed_anyway(provider: Provider, settings: str, variables: Mapping[str, str]) -> bool:
+    """By what cannot be withheld. In doubt this says yes, so that money caps apply."""
+    written = (
+        re.findall(rf"""["']{re.escape(name)}["']\s*[:=]\s*["']?([^"',\s]*)""", settings)
+        for name in provider.billed_if
+    )
+    values = [*chain(*written), *(variables.get(name, "") for name in provider.billed_if)]
+    return any(value.lower() not in ("", "0", "false", "null") for value in values)
 
 
 def _has_login_elsewhere(provider: Provider, variables: set[str]) -> bool:

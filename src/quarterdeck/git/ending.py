@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import re
+import stat
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -98,6 +99,13 @@ async def _files_on_disk(
     linked = (await worktree.gitlinks()).keys() & submodules if submodules else set()
     # To look at a submodule, git would run there with the `.git` folder and the index that the agent left.
     taken = await snapshot(worktree.git, but=linked)
+    if taken.left_out:  # the agent may have taken away the right to read them
+        for file in (worktree.folder / path for path in taken.left_out):
+            if file.is_file() and not first_link(
+                worktree.folder, file.relative_to(worktree.folder).as_posix()
+            ):
+                file.chmod(file.stat().st_mode | stat.S_IRUSR)
+        taken = await snapshot(worktree.git)
     if taken.left_out:
         raise GitError(f"git cannot read {readable(taken.left_out[0])} in the checkout.")
     changed = await worktree.objects.difference(tracked, taken.tree)

@@ -103,7 +103,7 @@ def spell(name: str, value: float | None) -> str:
 
 def billed_ticks(usage: Usage, payer: Payer | None) -> int | None:
     """A subscription's cost is only what the same work would have cost by use."""
-    return 0 if payer == "subscription" else usage.cost_ticks
+    return None if payer == "subscription" else usage.cost_ticks
 
 
 def used_up(limits: Limits, used: Mapping[str, float | None]) -> str | None:

@@ -7,6 +7,10 @@ from collections.abc import Mapping
 from quarterdeck.model.records import Secrets
 
 SHORTEST = 8  # a value such as `1` or `true` is no secret, and masking it would ruin the text
+# As in `--token VALUE`, `?api_key=VALUE` or `//user:VALUE@host`.
+_IN_WORDS = re.compile(
+    r"(?:key|token|secret|password|bearer)[= ]([^\s&]+)|//[^\s/:@]*:([^\s/@]+)@", re.IGNORECASE
+)
 
 
 def values_of(secrets: Secrets) -> dict[str, str]:
@@ -15,6 +19,11 @@ def values_of(secrets: Secrets) -> dict[str, str]:
     for name, server in secrets.servers.items():
         values |= {f"{name}.{key}": value for key, value in server.env.items()}
         values |= {f"{name}.{key}": value.removeprefix("Bearer ") for key, value in server.headers.items()}
+        words = " ".join((server.url or "", *server.args))
+        values |= {
+            f"{name}.{number}": found[1] or found[2]
+            for number, found in enumerate(_IN_WORDS.finditer(words), 1)
+        }
     return values
 
 

@@ -48,6 +48,8 @@ class Member(Confined, frozen=True, kw_only=True):
     """`auto` approves tools inside the sandbox, and asks a person where there is none."""
     payer: Payer | None = None
     """Which pays where the CLI has both. By default the subscription."""
+    last_payer: Payer | None = None
+    """Which paid for its newest run."""
     env_names: tuple[str, ...] = ()
     server_names: tuple[str, ...] = ()
     """Of its own variables and MCP servers. These may hold secrets, so only the runner gets the rest."""
@@ -200,6 +202,8 @@ class ProviderStatus(Struct, frozen=True):
     """A command that installs the CLI."""
     needs_command: bool = False
     """It stands for a whole family, so each agent names its own program."""
+    opens: bool = False
+    """`qd run open` knows how to start its own interface."""
 
 
 class Room(Struct, frozen=True):

@@ -27,6 +27,8 @@ class Folder:
     @contextmanager
     def at(cls, path: Path) -> Iterator["Folder"]:
         """The path itself is trusted."""
+        if path.stat().st_mode & stat.S_IRWXU != stat.S_IRWXU:
+            path.chmod(0o700)  # its tenant may have locked it
         descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
         try:
             yield cls(descriptor)
@@ -46,6 +48,8 @@ class Folder:
                 os.unlink(parts[0], dir_fd=self._descriptor)
             with suppress(FileExistsError):
                 os.mkdir(parts[0], 0o700, dir_fd=self._descriptor)
+        elif found.st_mode & stat.S_IRWXU != stat.S_IRWXU:
+            os.chmod(parts[0], 0o700, dir_fd=self._descriptor, follow_symlinks=False)
         descriptor = os.open(parts[0], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=self._descriptor)
         try:
             with Folder(descriptor).below(PurePath(*parts[1:])) as folder:

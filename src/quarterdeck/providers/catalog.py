@@ -93,6 +93,8 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """The item that holds its sign-in on macOS."""
     keys: tuple[str, ...] = ()
     """Variables that hold an API key, which is billed by use."""
+    billed_if: tuple[str, ...] = ()
+    """Settings or variables with which it is billed by use, although it is signed in."""
     variables: tuple[str, ...] = ()
     """Patterns of the other variables that it reads."""
     oneshot: OneShot | None = None
@@ -138,6 +140,7 @@ def statuses(catalog: Mapping[str, Provider], path: str | None = None) -> tuple[
             verified=provider.verified,
             install=provider.install,
             needs_command=not provider.argv,
+            opens=bool(provider.open_args),
         )
         for provider in catalog.values()
     )

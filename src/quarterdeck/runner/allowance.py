@@ -37,5 +37,6 @@ class Allowance:
         )
 
     def _used_up(self) -> str | None:
-        dollars = (billed_ticks(self._usage, self._payer) or 0) / 1e10
+        ticks = billed_ticks(self._usage, self._payer)
+        dollars = None if ticks is None else ticks / 1e10
         return used_up(self._limits, {"run.tokens": self._usage.tokens, "run.cost": dollars})

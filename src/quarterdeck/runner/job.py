@@ -12,6 +12,7 @@ from quarterdeck.model.events import Event, Note, Started, ToolResult
 from quarterdeck.model.limits import spell
 from quarterdeck.model.link import Finish, Start
 from quarterdeck.model.masking import values_of
+from quarterdeck.model.records import Secrets
 from quarterdeck.process.instance import QD
 from quarterdeck.process.sandbox import sandbox_name
 from quarterdeck.providers.catalog import Provider
@@ -22,6 +23,7 @@ from quarterdeck.runner.conversation import Conversation
 from quarterdeck.runner.lending import lend_session
 from quarterdeck.runner.requests import Requests
 from quarterdeck.runner.scribe import Scribe
+from quarterdeck.runner.servers import filled
 from quarterdeck.runner.setup import run_setup
 from quarterdeck.runner.spool import Spool
 from quarterdeck.runner.workshop import Workshop
@@ -149,6 +151,8 @@ class Job:
         tenant = self._workshop.agent_tenant(start, checkout, provider)
         quarters = await self._cleanup.enter_async_context(quarters_for(tenant))
         self._settle_in(quarters)
+        servers = filled(start.secrets.servers, quarters.env)
+        self._scribe.hide(values_of(Secrets(servers=servers)))
         self._emit(Started(sandbox_name() if quarters.policy else None, quarters.payer))
         identity = {"QD_URL": self._hub_url, "QD_TOKEN": start.token, "QD_ISSUE": start.issue.key}
         return Launch(
@@ -161,7 +165,7 @@ class Job:
             command=agent.command,
             arguments=agent.arguments,
             mcp=McpServer("quarterdeck", f"{self._hub_url}/mcp", start.token, (*QD, "mcp")),
-            servers=start.secrets.servers,
+            servers=servers,
             policy=quarters.policy,
             timeouts=Timeouts(
                 **{name: start.limits[f"timeout.{name}"] for name in Timeouts.__struct_fields__}

@@ -41,12 +41,6 @@ def ticket_lock(ticket: Path) -> filelock.FileLock:
 async def lend_session(runner_folder: Path, start: Start, launch: Launch) -> None:
     """Returns when the person has handed it back."""
     provider = launch.provider
-    if not provider.open_args:
-        raise ProviderError(
-            "provider",
-            f"Quarterdeck does not know how {provider.name} opens a session; "
-            f"set `open_args` under [{provider.id}] in providers.toml.",
-        )
     if not (start.resume and start.resume.provider == provider.id and launch.mark):
         raise ProviderError("provider", f"{start.agent.name} has no session on {start.issue.key} yet.")
     argv = [

@@ -15,6 +15,7 @@ from quarterdeck.model.records import Issue, Member, Project
 from quarterdeck.providers.catalog import Provider
 from quarterdeck.providers.session import ProviderError
 from quarterdeck.runner.room import Reserve, is_disk_full
+from quarterdeck.runner.servers import variables_named
 
 
 class Workshop:
@@ -68,7 +69,7 @@ class Workshop:
             provider=provider,
             readable=[*checkout.borrowed, setup.home, *agent.may_read],
             writable=agent.may_write,
-            passed_env=agent.passed_env,
+            passed_env=[*agent.passed_env, *variables_named(start.secrets.servers)],
             env=start.secrets.env,
             payer=agent.payer,
             read_only=agent.mode == "read_only",

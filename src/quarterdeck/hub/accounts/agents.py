@@ -102,17 +102,21 @@ def remove_agent(context: Context, args: NameAgent) -> Member:
 def _configure(context: Context, stored: Member, base: Member, args: Settings) -> Member:
     fields: dict[str, Any] = {**args.given("name", "env", "servers"), "discovered": False}
     if args.env or args.servers:
-        kept = secrets_of(context, base) or Secrets()
+        kept = secrets_of(context, base) or Secrets()  # without the key, they are set afresh
         secrets = Secrets(_merged(kept.env, args.env), _merged(kept.servers, args.servers))
         _check_secrets(secrets)
         keep_secrets(context, base, secrets)
         fields |= {"env_names": tuple(sorted(secrets.env)), "server_names": tuple(sorted(secrets.servers))}
+    if fields.keys() & {"payer", "provider"}:
+        fields["last_payer"] = None
     wanted = msgspec.structs.replace(base, **fields)
     _check(wanted)
     return members.change(context, stored, **msgspec.structs.asdict(wanted))
 
 
 def _merged(kept: Mapping[str, T], given: Mapping[str, T | None]) -> dict[str, T]:
+    if unknown := [name for name, value in given.items() if value is None and name not in kept]:
+        raise Invalid(f"There is no {unknown[0][:80]!r} to remove; `qd agent show` lists what the agent has.")
     return {name: value for name, value in {**kept, **given}.items() if value is not None}
 
 

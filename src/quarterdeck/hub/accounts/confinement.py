@@ -26,6 +26,8 @@ def check_openings(record: Confined) -> None:
         if not (PurePosixPath(path).is_absolute() or PureWindowsPath(path).is_absolute()):
             raise Invalid(f"{path[:80]!r} is not a full path; start it with /.")
     check_variable_names(record.passed_env)
+    if ours := [name for name in record.passed_env if name.upper().startswith("QD_")]:
+        raise Invalid(f"{ours[0]} is the runner's own, and is never passed on.")
 
 
 def check_variable_names(names: Collection[str]) -> None:

@@ -10,7 +10,7 @@ from quarterdeck.hub.core.records import new_id
 from quarterdeck.hub.runs.causes import PERSON_FIRST_MINUTES
 from quarterdeck.hub.runs.events import run_by_id
 from quarterdeck.hub.runs.queue import resume_of
-from quarterdeck.hub.runs.tables import open_runs, runs
+from quarterdeck.hub.runs.tables import open_runs, runners, runs
 from quarterdeck.hub.runs.waiting import requeue
 from quarterdeck.hub.runs.work import NameRun
 from quarterdeck.model.errors import Conflict
@@ -50,7 +50,14 @@ def open_run(context: Context, args: NameRun) -> Run:
     """Queues a run in which a person has this run's session, for `qd run open` on the runner's machine.
     An agent at work on the issue pauses, and goes on afterwards."""
     run = run_by_id(context, args.id)
-    agent_named(context, run.agent)  # it may have been removed
+    provider = agent_named(context, run.agent).provider
+    if any(
+        row.id == provider and not row.opens for runner in runners.all(context) for row in runner.providers
+    ):
+        raise Conflict(
+            f"Quarterdeck does not know how {provider} opens a session; "
+            f"set `open_args` under [{provider}] in providers.toml."
+        )
     others = open_runs(context, run.issue)
     if any(other.cause == "opened" for other in others):
         raise Conflict(f"A session of {run.issue} is open already; `qd issue cancel {run.issue}` ends it.")

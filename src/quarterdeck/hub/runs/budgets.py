@@ -5,20 +5,16 @@ A run's own budgets are the runner's to keep, so that they hold while the hub is
 
 from collections.abc import Sequence
 
+from quarterdeck.hub.accounts.members import member_named
 from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.runs.cards import settle_card
 from quarterdeck.hub.runs.events import append_own
 from quarterdeck.hub.runs.limits import in_force
-from quarterdeck.hub.runs.tables import runs
+from quarterdeck.hub.runs.tables import at_work, runs
 from quarterdeck.hub.runs.tallies import tomorrow, used_by
 from quarterdeck.model.events import Outcome
 from quarterdeck.model.limits import spell, used_up
 from quarterdeck.model.records import Run
-
-
-def at_work(context: Context) -> list[Run]:
-    """The running runs that no person attends."""
-    return [run for run in runs.all(context, state="running") if run.cause != "opened"]
 
 
 def hold_if_over_budget(context: Context, run: Run) -> bool:
@@ -51,6 +47,9 @@ def pause_if_over_budget(context: Context, run: Run, running: Sequence[Run] = ()
 
 def _budget_used_up(context: Context, run: Run, running: Sequence[Run]) -> str | None:
     used = used_by(context, run.agent, run.issue, running)
+    agent = member_named(context, run.agent)
+    payer = run.payer if run.state == "running" and run.payer else agent.last_payer or agent.payer
     # A run is counted once, as it first starts.
-    asked = {name: amount for name, amount in used.items() if not (run.attempt and name.endswith(".runs"))}
+    exempt = (*[".runs"] * bool(run.attempt), *[".cost"] * (payer == "subscription"))
+    asked = {name: amount for name, amount in used.items() if not name.endswith(exempt)}
     return used_up(in_force(context, run.agent, run.issue), asked)

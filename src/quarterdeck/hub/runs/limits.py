@@ -3,16 +3,17 @@
 from msgspec import Struct
 
 from quarterdeck.hub.accounts.agents import agent_named
+from quarterdeck.hub.accounts.members import members
 from quarterdeck.hub.board.issues import issue_keyed
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.inputs import Input, Name
 from quarterdeck.hub.core.operations import reads, writes
 from quarterdeck.hub.core.records import new_id
-from quarterdeck.hub.runs.tables import limits, runs
+from quarterdeck.hub.runs.tables import at_work, limits, runs
 from quarterdeck.hub.runs.tallies import used_by
 from quarterdeck.model.errors import Invalid
 from quarterdeck.model.limits import RULES, Unit, parse, rule_named
-from quarterdeck.model.records import Limit
+from quarterdeck.model.records import Limit, Member
 from quarterdeck.model.time import now
 
 _DEFAULTS = {name: rule.default for name, rule in RULES.items()}
@@ -58,7 +59,7 @@ class LimitInForce(Struct):
 def list_limits(context: Context, args: Subject) -> list[LimitInForce]:
     """The budgets and time limits of the workspace, an agent or an issue, and how much of each is used."""
     agent, issue = args.resolve(context)
-    values, used = in_force(context, agent, issue), used_by(context, agent, issue)
+    values, used = in_force(context, agent, issue), used_by(context, agent, issue, at_work(context))
     origins = {row.name: row.issue or row.agent or "workspace" for row in _applying(context, agent, issue)}
     return [
         LimitInForce(name, rule.meaning, rule.unit, values[name], origins.get(name), used.get(name))
@@ -110,3 +111,10 @@ def _changed(context: Context, args: NameLimit) -> LimitInForce:
         if run.budget:
             runs.change(context, run, due_at=now())
     return next(limit for limit in list_limits(context, args) if limit.name == args.name)
+
+
+@members.on_change
+def _forget_removed(context: Context, before: Member | None, member: Member) -> None:
+    if member.archived:
+        for limit in limits.all(context, subject=f"@{member.name}"):
+            limits.remove(context, limit)

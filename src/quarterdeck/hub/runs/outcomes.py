@@ -67,9 +67,11 @@ def _what_follows(
 ) -> tuple[Run, Outcome]:
     if run.stopping and report.failure not in ("delivery", "disk_full"):
         return ended, Outcome("cancelled")
-    if report.failure:
-        return _after_failure(context, run, ended, report)
     question = report.question or run.question
+    if report.failure:
+        after, outcome = _after_failure(context, run, ended, report)
+        if outcome.state == "failed" or not question:  # going on would be guessing
+            return after, outcome
     if report.unanswered:
         ended = replace(ended, requests=run.requests)
         open_request = next((request for request in run.requests if request.allowed is None), None)

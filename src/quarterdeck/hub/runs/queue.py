@@ -6,7 +6,7 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
 
-from quarterdeck.hub.accounts.members import member_named
+from quarterdeck.hub.accounts.members import member_named, members
 from quarterdeck.hub.accounts.secrets import secrets_of
 from quarterdeck.hub.board.comments import recent_thread
 from quarterdeck.hub.board.issues import issue_keyed, move
@@ -110,6 +110,8 @@ def record(context: Context, runner: str, report: Report) -> None:
     run = reduce(_after_event, events.append(context, before.id, report.events), before)
     if run is not before:
         runs.change(context, before, **asdict(run))
+    if run.payer != before.payer and (agent := members.find(context, handle=run.agent.casefold())):
+        members.change(context, agent, last_payer=run.payer)
     if run.usage != before.usage:
         billed = (billed_ticks(run.usage, run.payer) or 0) - (billed_ticks(before.usage, run.payer) or 0)
         charge(context, run, tokens=run.usage.tokens - before.usage.tokens, cost_ticks=billed)

@@ -90,6 +90,11 @@ def open_runs(context: Context, issue: str) -> list[Run]:
     return [run for run in runs.all(context, issue=issue) if run.state in OPEN]
 
 
+def at_work(context: Context) -> list[Run]:
+    """The running runs that no person attends."""
+    return [run for run in runs.all(context, state="running") if run.cause != "opened"]
+
+
 def upsert(connection: sa.Connection, table: sa.Table, **row: object) -> None:
     """Safe under the workspace's write lock."""
     connection.execute(sa.delete(table).where(*(key == row[key.name] for key in table.primary_key)))

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from quarterdeck.hub.board.issues import issue_keyed, move
 from quarterdeck.hub.core.access import Context
-from quarterdeck.hub.runs.budgets import at_work, pause_if_over_budget
+from quarterdeck.hub.runs.budgets import pause_if_over_budget
 from quarterdeck.hub.runs.limits import in_force
-from quarterdeck.hub.runs.tables import runners, runs
+from quarterdeck.hub.runs.tables import at_work, runners, runs
 from quarterdeck.model.records import Run, Runner
 from quarterdeck.model.time import now, seconds_since
 

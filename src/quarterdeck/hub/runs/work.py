@@ -65,10 +65,16 @@ def assign_issue(context: Context, args: AssignIssue) -> Issue:
     return issue_keyed(context, issue.key)
 
 
+class CancelRuns(NameIssue, frozen=True):
+    run: Annotated[Name, Meta(description="Only this one.")] | None = None
+
+
 @writes(Grant.MANAGE, tool=True)
-def cancel_runs(context: Context, args: NameIssue) -> list[Run]:
+def cancel_runs(context: Context, args: CancelRuns) -> list[Run]:
     """Stops an issue's open runs, and gives them. What the agent wrote so far goes to the branch."""
-    stopped = open_runs(context, issue_keyed(context, args.key).key)
+    stopped = [
+        run for run in open_runs(context, issue_keyed(context, args.key).key) if args.run in (None, run.id)
+    ]
     for run in stopped:
         stop(context, run)
     return [run_by_id(context, run.id) for run in stopped]
