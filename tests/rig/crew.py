@@ -65,7 +65,11 @@ class Crew:
     def start(self, *arguments):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [*self._under, "qd", *arguments], cwd=self.folder, env=self.machine.env, stdout=log, stderr=log
+                [*self._under, "qd", *arguments],
+                cwd=self.folder,
+                env=self.machine.env,
+                stdout=log,
+                stderr=log,
             )
         self._processes.append(process)
         return process

@@ -2,12 +2,14 @@
 
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.rig.agents import SCRIPTED_COMMAND
 from tests.rig.crew import Crew, eventually, one_sentence, states
+from tests.rig.machine import HOST_ENV
 from tests.rig.no_sandbox import WITHOUT_SANDBOX
 
 SECRET = "made-up-secret-0123456789"
@@ -195,3 +197,15 @@ def test_a_grant_that_leads_out_of_the_sandbox_comes_with_a_caution(crew):
     ):
         done = crew.run("agent", "edit", "bot", option, path)
         assert (done.returncode, words in done.stderr) == (0, True)
+
+
+def test_an_agent_that_locks_its_files_and_its_home_loses_nothing(machine):
+    ordinary_user = (shutil.which("unshare", path=HOST_ENV["PATH"]), "--map-user=1000", "--map-group=1000")
+    with Crew(machine, machine.repository(), under=ordinary_user) as crew:
+        crew.add_scripted_agent()
+        key = crew.assign("[[sh echo work > locked; chmod 0 locked; chmod 555 ~; ! cat locked]]")
+        crew.wait(key)
+        assert "Permission denied" in crew.outputs(key)[0]
+        assert crew.git("show", "qd/PRO-1:locked") == "work"
+        (machine.home / ".newrc").touch()
+        assert states(crew.follow_up(key, "Again")) == ["succeeded", "succeeded"]

@@ -711,6 +711,8 @@ export interface components {
             mode?: "ask" | "auto" | "read_only" | "unconfined";
             /** @default null */
             payer?: ("api_key" | "subscription") | null;
+            /** @default null */
+            last_payer?: ("api_key" | "subscription") | null;
             /** @default [] */
             env_names?: string[];
             /** @default [] */
@@ -950,10 +952,12 @@ export interface components {
             /** @default [] */
             builds_on_uncommitted?: string[];
         };
-        /** NameIssue */
-        NameIssue: {
+        /** CancelRuns */
+        CancelRuns: {
             /** @default null */
             key?: string | null;
+            /** @default null */
+            run?: string | null;
         };
         /** CreateIssue */
         CreateIssue: {
@@ -1063,6 +1067,8 @@ export interface components {
             install?: string | null;
             /** @default false */
             needs_command?: boolean;
+            /** @default false */
+            opens?: boolean;
         };
         /**
          * Limit
@@ -1078,6 +1084,11 @@ export interface components {
             /** @default null */
             issue?: string | null;
             value: number | null;
+        };
+        /** NameIssue */
+        NameIssue: {
+            /** @default null */
+            key?: string | null;
         };
         /** Diff */
         Diff: {
@@ -1699,7 +1710,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["NameIssue"];
+                "application/json": components["schemas"]["CancelRuns"];
             };
         };
         responses: {
