@@ -20,6 +20,25 @@ class Record(Struct, frozen=True, kw_only=True):
     created_at: Timestamp
 
 
+class Personal(Record, frozen=True, kw_only=True):
+    owner: str | None
+    """The only member whose state and feed have it. None if everyone's do. It never changes."""
+
+
+class OtherVersion(Struct, frozen=True):
+    """An edit to a text that someone else had changed meanwhile."""
+
+    id: str
+    field: str
+    text: str
+    author: str
+    at: Timestamp
+
+
+class Rewritable(Record, frozen=True, kw_only=True):
+    other_versions: tuple[OtherVersion, ...] = ()
+
+
 class Confined(Record, frozen=True, kw_only=True):
     """What an agent, or a project's commands, get beyond what the sandbox gives."""
 
@@ -103,7 +122,7 @@ class Changes(Struct, frozen=True):
     """Files whose uncommitted changes had to go onto the branch, below the agent's commits."""
 
 
-class Issue(Record, frozen=True, kw_only=True):
+class Issue(Rewritable, frozen=True, kw_only=True):
     key: str
     project: str
     title: str

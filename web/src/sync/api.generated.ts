@@ -726,6 +726,8 @@ export interface components {
             body: string;
             /** @default null */
             issue?: string | null;
+            /** @default null */
+            id?: string | null;
         };
         /** Comment */
         Comment: {
@@ -907,6 +909,8 @@ export interface components {
             id: string;
             /** Format: date-time */
             created_at: string;
+            /** @default [] */
+            other_versions?: components["schemas"]["OtherVersion"][];
             key: string;
             project: string;
             title: string;
@@ -937,6 +941,18 @@ export interface components {
             changes?: components["schemas"]["Changes"] | null;
             /** Format: date-time */
             updated_at: string;
+        };
+        /**
+         * OtherVersion
+         * @description An edit to a text that someone else had changed meanwhile.
+         */
+        OtherVersion: {
+            id: string;
+            field: string;
+            text: string;
+            author: string;
+            /** Format: date-time */
+            at: string;
         };
         /**
          * Changes
@@ -985,6 +1001,8 @@ export interface components {
             assignee?: string | null;
             /** @default null */
             parent?: string | null;
+            /** @default null */
+            id?: string | null;
         };
         /** Nothing */
         Nothing: Record<string, never>;
@@ -1379,6 +1397,8 @@ export interface components {
             id: string;
             /** Format: date-time */
             created_at: string;
+            /** @default [] */
+            other_versions?: components["schemas"]["OtherVersion"][];
             key: string;
             project: string;
             title: string;
@@ -1446,7 +1466,23 @@ export interface components {
             /** @enum {unknown} */
             priority?: "high" | "low" | "medium" | "none" | "urgent";
             labels?: string[];
+            /** @default [] */
+            add_labels?: string[];
+            /** @default [] */
+            remove_labels?: string[];
             assignee?: string | null;
+            /**
+             * @description The texts that you edited. If one has changed since, yours goes to other_versions.
+             * @default {}
+             */
+            seen?: {
+                [key: string]: string;
+            };
+            /**
+             * @description Ids of other_versions to drop.
+             * @default []
+             */
+            settled?: string[];
         };
         /** UpdateProject */
         UpdateProject: {

@@ -9,9 +9,8 @@ from quarterdeck.hub.accounts.secrets import masked
 from quarterdeck.hub.board.issues import IssueKey, issue_in_reach
 from quarterdeck.hub.board.tables import comments, last_number
 from quarterdeck.hub.core.access import QUARTERDECK, Context, Grant
-from quarterdeck.hub.core.inputs import MAX_TEXT, Input, text
+from quarterdeck.hub.core.inputs import MAX_TEXT, Input, NewId, text
 from quarterdeck.hub.core.operations import writes
-from quarterdeck.hub.core.records import new_id
 from quarterdeck.model.errors import Invalid
 from quarterdeck.model.records import Comment
 from quarterdeck.model.time import now
@@ -29,6 +28,7 @@ _NEWEST = (
 class AddComment(Input, frozen=True):
     body: Annotated[str, Meta(description="Markdown.")]
     issue: IssueKey | None = None
+    id: NewId | None = None
 
 
 @writes(Grant.CONTRIBUTE, tool=True)
@@ -43,6 +43,7 @@ def add_comment(context: Context, args: AddComment) -> Comment:
         context.caller.name,
         "comment",
         context.caller.run,
+        args.id,
     )
 
 
@@ -59,12 +60,13 @@ def post(
     author: str = QUARTERDECK,
     kind: Literal["comment", "question", "answer", "notice"] = "notice",
     run: str | None = None,
+    id: str | None = None,
 ) -> Comment:
     if len(body) > MAX_TEXT:
         body = body[:MAX_TEXT] + "\n\n*Cut here; the run's transcript has the rest.*"
     number = context.execute(_LAST_NUMBER, issue=issue).scalar_one() + 1
     comment = Comment(
-        id=new_id(),
+        id=comments.free_id(context, id),
         created_at=now(),
         issue=issue,
         number=number,

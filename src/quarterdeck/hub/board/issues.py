@@ -1,18 +1,19 @@
 """Issues: filing, changing and finding them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import sqlalchemy as sa
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import UNSET, Meta, UnsetType, field
 
 from quarterdeck.hub.accounts.members import member_named, members
 from quarterdeck.hub.accounts.secrets import masked
 from quarterdeck.hub.board.projects import project_keyed
 from quarterdeck.hub.board.tables import issue_labels, issues, last_number
 from quarterdeck.hub.core.access import Context, Grant
-from quarterdeck.hub.core.inputs import Input, Name, at_most, one_line, text
+from quarterdeck.hub.core.inputs import Input, Name, NewId, at_most, one_line, text
+from quarterdeck.hub.core.merging import merged_set, merged_texts
 from quarterdeck.hub.core.operations import reads, writes
-from quarterdeck.hub.core.records import new_id, unindexed
+from quarterdeck.hub.core.records import unindexed
 from quarterdeck.model.errors import Forbidden, Invalid, NotFound
 from quarterdeck.model.records import Issue, Priority, Status
 from quarterdeck.model.time import now
@@ -36,7 +37,7 @@ def issue_keyed(context: Context, key: str | None) -> Issue:
     key = key or context.caller.issue
     if not key:
         raise Invalid("Say which issue this is about, by its key.")
-    issue = issues.find(context, key=key.strip().upper())
+    issue = issues.find(context, key=key.strip().upper()) if "-" in key else issues.find(context, id=key)
     if issue is None:
         raise NotFound(f"There is no issue {key!r}; `qd issue list` shows the keys.")
     return issue
@@ -66,6 +67,7 @@ class CreateIssue(Input, frozen=True):
         None
     )
     parent: IssueKey | None = None
+    id: NewId | None = None
 
 
 @writes(Grant.CONTRIBUTE, tool=True)
@@ -80,7 +82,7 @@ def create_issue(context: Context, args: CreateIssue) -> Issue:
     number = context.execute(_LAST_NUMBER, project=project.key).scalar_one() + 1
     moment = now()
     issue = Issue(
-        id=new_id(),
+        id=issues.free_id(context, args.id),
         created_at=moment,
         updated_at=moment,
         key=f"{project.key}-{number}",
@@ -104,25 +106,34 @@ class UpdateIssue(Input, frozen=True):
     status: Status | UnsetType = UNSET
     priority: Priority | UnsetType = UNSET
     labels: tuple[str, ...] | UnsetType = UNSET
+    add_labels: tuple[str, ...] = ()
+    remove_labels: tuple[str, ...] = ()
     assignee: Name | UnsetType | None = UNSET
+    seen: Annotated[
+        dict[Literal["title", "body"], str],
+        Meta(
+            description="The texts that you edited. If one has changed since, yours goes to other_versions."
+        ),
+    ] = field(default_factory=dict)
+    settled: Annotated[tuple[Name, ...], Meta(description="Ids of other_versions to drop.")] = ()
 
 
 @writes(Grant.MANAGE, tool=True)
 def update_issue(context: Context, args: UpdateIssue) -> Issue:
     """Changes the given fields. Closing the issue or giving it to someone else stops the agent on it."""
     issue = issue_keyed(context, args.key)
-    fields = args.given("key")
+    fields = args.given("key", "add_labels", "remove_labels", "seen", "settled")
     if args.title is not UNSET:
         fields["title"] = one_line("title", args.title, MAX_TITLE)
     if args.body is not UNSET:
         fields["body"] = text("body", args.body)
-    if args.labels is not UNSET:
-        fields["labels"] = _labels(args.labels)
+    labels = issue.labels if args.labels is UNSET else _labels(args.labels)
+    fields["labels"] = _labels(merged_set(labels, _labels(args.add_labels), _labels(args.remove_labels)))
     if args.assignee is not UNSET:
         fields["assignee"] = _assignee(context, args.assignee)
     if args.status not in (UNSET, "blocked"):
         fields["blocked_reason"] = None
-    issues.change(context, issue, **fields)
+    issues.change(context, issue, **merged_texts(context, issue, fields, args.seen, args.settled))
     return issue_keyed(context, issue.key)
 
 

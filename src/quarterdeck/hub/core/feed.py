@@ -15,7 +15,7 @@ PAGE = 500
 PAGE_CHARACTERS = 2 << 20
 
 _AFTER = (
-    sa.select(changes.c.seq, changes.c.kind, changes.c.data)
+    sa.select(changes.c.seq, changes.c.kind, changes.c.owner, changes.c.data)
     .where(changes.c.workspace == sa.bindparam("workspace"), changes.c.seq > sa.bindparam("after"))
     .order_by(changes.c.seq)
     .limit(PAGE)
@@ -30,7 +30,7 @@ class GetChanges(Input, frozen=True):
 @reads(Grant.READ)
 def get_state(context: Context, args: Nothing) -> State:
     """Every record of the workspace, with the cursor from which to follow changes."""
-    everything = {kind: records.all(context) for kind, records in KINDS.items()}
+    everything = {kind: records.visible(context) for kind, records in KINDS.items()}
     cursor = context.execute(CURSOR).scalar_one()
     return State(workspace=context.caller.workspace, cursor=cursor, removed=[], **everything)
 
@@ -48,8 +48,9 @@ def get_changes(context: Context, args: GetChanges) -> State:
         if args.after > context.execute(CURSOR).scalar_one():
             raise Conflict("This cursor is ahead of the workspace; fetch the state again.")
         context.waiting_for = topic(context)
+    visible = [row for row in rows if row.owner in (None, context.caller.name)]
     page = {
-        kind: msgspec.json.decode(json_array(row.data for row in rows if row.kind == kind))
+        kind: msgspec.json.decode(json_array(row.data for row in visible if row.kind == kind))
         for kind in (*KINDS, REMOVED)
     }
     cursor = rows[-1].seq if rows else args.after

@@ -17,6 +17,8 @@ MAX_WAIT_SECONDS = 60
 
 Name = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00]*$")]
 """Something to look up: a key, an id or a member's name."""
+NewId = Annotated[str, Meta(pattern=r"^[0-9a-f]{21}", max_length=21)]
+"""Eleven hex digits of the time in milliseconds, and ten random ones."""
 Cursor = Annotated[int, Meta(ge=0, le=MAX_CURSOR)]
 Wait = Annotated[
     float, Meta(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for news when there is none yet.")

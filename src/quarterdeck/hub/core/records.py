@@ -15,7 +15,8 @@ import sqlalchemy as sa
 from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.core.store import metadata
 from quarterdeck.hub.core.workspaces import ADVANCE, workspace_column
-from quarterdeck.model.records import Record
+from quarterdeck.model.errors import Conflict
+from quarterdeck.model.records import Personal, Record
 from quarterdeck.model.time import now
 
 R = TypeVar("R", bound=Record)
@@ -30,6 +31,7 @@ changes = sa.Table(
     sa.Column("at", sa.Text, nullable=False),
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("owner", sa.Text),
     sa.Column("data", sa.Text, nullable=False),
 )
 _APPEND = sa.insert(changes)
@@ -40,6 +42,10 @@ KINDS: dict[str, "Records[Any]"] = {}
 def new_id() -> str:
     """Starts with the time, so that indexes grow at one end."""
     return f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(5)}"
+
+
+def owner_of(record: Record) -> str | None:
+    return record.owner if isinstance(record, Personal) else None
 
 
 def topic(context: Context, kind: str = "") -> str:
@@ -72,6 +78,7 @@ class Records(Generic[R]):
         self.select = sa.select(self.table.c.data).where(self.table.c.workspace == sa.bindparam("workspace"))
         self._copied = [extra for extra in extras if isinstance(extra, sa.Column)]
         self._decoder = msgspec.json.Decoder(list[record])  # type: ignore[valid-type]
+        self._holder = sa.select(self.table.c.id).where(self.table.c.id == sa.bindparam("id"))
         self._insert = sa.insert(self.table)
         self._update = sa.update(self.table).where(self.table.c.id == sa.bindparam("record_id"))
         self._listeners: list[Callable[[Context, R | None, R], None]] = []
@@ -93,9 +100,21 @@ class Records(Generic[R]):
     def find(self, context: Context, **equal: object) -> R | None:
         return next(iter(self.all(context, **equal)), None)
 
+    def visible(self, context: Context, **equal: object) -> list[R]:
+        """As `all`, without what is another member's own."""
+        return [
+            record for record in self.all(context, **equal) if owner_of(record) in (None, context.caller.name)
+        ]
+
+    def free_id(self, context: Context, wanted: str | None) -> str:
+        """A client that is offline makes its own, so that its next edits can refer to the record."""
+        if wanted and context.execute(self._holder, id=wanted).first():
+            raise Conflict("This id is taken; send a new one.")
+        return wanted or new_id()
+
     def add(self, context: Context, record: R) -> R:
         row = self._row(record)
-        position = self._publish(context, self.kind, row["data"])
+        position = self._publish(context, record, self.kind, row["data"])
         context.execute(self._insert, id=record.id, position=position, **row)
         self._notify(context, None, record)
         return record
@@ -107,22 +126,30 @@ class Records(Generic[R]):
         if hasattr(record, "updated_at"):
             record = msgspec.structs.replace(record, updated_at=now())
         row = self._row(record)
-        self._publish(context, self.kind, row["data"])
+        self._publish(context, record, self.kind, row["data"])
         context.transaction.connection.execute(self._update, {"record_id": record.id, **row})
         self._notify(context, before, record)
         return record
 
     def remove(self, context: Context, record: R) -> None:
-        self._publish(context, REMOVED, msgspec.json.encode(record.id).decode())
+        self._publish(context, record, REMOVED, msgspec.json.encode(record.id).decode())
         context.execute(sa.delete(self.table).where(self.table.c.id == record.id))
 
     def _row(self, record: R) -> dict[str, Any]:
         row = {c.name: c.info["value"](record) if c.info else getattr(record, c.name) for c in self._copied}
         return {**row, "data": msgspec.json.encode(record).decode()}
 
-    def _publish(self, context: Context, kind: str, data: str) -> int:
+    def _publish(self, context: Context, record: R, kind: str, data: str) -> int:
         seq: int = context.execute(ADVANCE).scalar_one()
-        context.execute(_APPEND, seq=seq, at=now(), actor=context.caller.name, kind=kind, data=data)
+        context.execute(
+            _APPEND,
+            seq=seq,
+            at=now(),
+            actor=context.caller.name,
+            kind=kind,
+            owner=owner_of(record),
+            data=data,
+        )
         context.announce(topic(context))
         context.announce(topic(context, self.kind))
         return seq

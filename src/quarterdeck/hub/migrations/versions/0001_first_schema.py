@@ -33,6 +33,7 @@ def upgrade() -> None:
         _workspace(key=True),
         sa.Column("seq", sa.BigInteger, primary_key=True),
         *map(_text, ("at", "actor", "kind", "data")),
+        _text("owner", null=True),
     )
     op.create_table(
         "receipts",
