@@ -20,7 +20,7 @@ export async function keepInSync(): Promise<never> {
       if (refusedWith(error, SIGNED_OUT)) {
         stale = true;
         useSession.setState({ connection: "signed_out" });
-        useReplica.setState(EMPTY);
+        useReplica.setState(EMPTY, true);
         await chanceOfSignIn();
       } else if (refusedWith(error, CURSOR_AHEAD)) {
         stale = true;
@@ -48,7 +48,7 @@ async function signInFromAddress() {
 
 async function fetchState() {
   const [state, me] = await Promise.all([read("get_state", {}), read("whoami", {})]);
-  useReplica.setState(applyChanges(EMPTY, state));
+  useReplica.setState(applyChanges(EMPTY, state), true);
   useSession.setState({ connection: "live", me: me.name });
 }
 
@@ -59,7 +59,7 @@ async function followChanges() {
     const replica = useReplica.getState();
     const changes = await waitOn("get_changes", { after: replica.cursor, wait });
     if (changes.workspace !== replica.workspace) return;
-    useReplica.setState(applyChanges(replica, changes));
+    useReplica.setState(applyChanges(replica, changes), true);
     useSession.setState({ connection: "live" });
   }
 }

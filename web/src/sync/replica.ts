@@ -1,43 +1,42 @@
+import { Table } from "./table";
 import type { State } from "./types";
 
-type Kind = Exclude<keyof State, "workspace" | "cursor" | "removed">;
+/** Every list of records in the hub's state. */
+export type Kind = {
+  [Field in keyof State]: State[Field] extends { id: string }[] ? Field : never;
+}[keyof State];
+export type RecordOf<K extends Kind> = State[K][number];
 
-/** Records by id, oldest first. A kind's map is replaced only when that kind changes. */
-export type Replica = Pick<State, "workspace" | "cursor"> & {
-  [K in Kind]: ReadonlyMap<string, State[K][number]>;
-};
+/** Records by id, oldest first. A kind's table is replaced only when that kind changes. */
+export type Replica = Omit<State, Kind | "removed"> & { [K in Kind]: Table<RecordOf<K>> };
+export type Changes = Partial<State>;
 
-export const EMPTY: Replica = {
-  workspace: "",
-  cursor: 0,
-  members: new Map(),
-  projects: new Map(),
-  issues: new Map(),
-  comments: new Map(),
-  runs: new Map(),
-  runners: new Map(),
-  limits: new Map(),
-};
+type AnyRecord = { id: string };
 
-export function applyChanges(replica: Replica, changes: State): Replica {
-  function merge<R extends { id: string }>(records: ReadonlyMap<string, R>, changed: R[]) {
-    if (!changed.length && !changes.removed.some((id) => records.has(id))) return records;
-    const merged = new Map(records);
-    for (const record of changed) merged.set(record.id, record);
-    for (const id of changes.removed) merged.delete(id);
-    return merged;
+const NO_RECORDS = new Table<AnyRecord>();
+
+/** Kinds are not listed anywhere in the app: one that has not been heard of has no records. */
+function replicaWith(fields: object): Replica {
+  return new Proxy(fields, { get: (known, field) => Reflect.get(known, field) ?? NO_RECORDS }) as Replica;
+}
+
+export const EMPTY = replicaWith({ workspace: "", cursor: 0 });
+
+export function tablesOf(replica: Replica): [string, Table<AnyRecord>][] {
+  return Object.entries<unknown>(replica).filter(
+    (field): field is [string, Table<AnyRecord>] => field[1] instanceof Table,
+  );
+}
+
+export function applyChanges(replica: Replica, { removed = [], ...changes }: Changes): Replica {
+  const next: Record<string, unknown> = { ...replica };
+  for (const [field, value] of Object.entries<unknown>(changes)) {
+    const table = (next[field] ?? NO_RECORDS) as Table<AnyRecord>;
+    next[field] = Array.isArray(value) ? table.with(value.map((record) => [record.id, record])) : value;
   }
-  return {
-    workspace: changes.workspace,
-    cursor: changes.cursor,
-    members: merge(replica.members, changes.members),
-    projects: merge(replica.projects, changes.projects),
-    issues: merge(replica.issues, changes.issues),
-    comments: merge(replica.comments, changes.comments),
-    runs: merge(replica.runs, changes.runs),
-    runners: merge(replica.runners, changes.runners),
-    limits: merge(replica.limits, changes.limits),
-  };
+  const gone = removed.map((id) => [id, undefined] as const);
+  for (const [kind, table] of tablesOf(next as Replica)) next[kind] = table.with(gone);
+  return replicaWith(next);
 }
 
 /** A view of some kinds that all its readers share. It is worked out again only when one of them changes. */

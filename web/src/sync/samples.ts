@@ -5,8 +5,7 @@ type Sketch = { [Field in keyof State]?: State[Field] extends (infer R)[] ? Part
 
 /** For tests: a page of changes whose records have only the fields that matter to the test. */
 export function changesOf(sketch: Sketch): State {
-  const nothing = { members: [], projects: [], issues: [], comments: [], runs: [], runners: [], limits: [] };
-  return { workspace: "w", cursor: 1, removed: [], ...nothing, ...sketch } as State;
+  return { workspace: "w", cursor: 1, removed: [], ...sketch } as State;
 }
 
 export function replicaOf(sketch: Sketch): Replica {
