@@ -1,8 +1,12 @@
+import { lingui } from "@lingui/vite-plugin";
 import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
 
 export default defineConfig({
-  plugins: [react()],
+  plugins: [
+    lingui({ macroTransform: { macro: { descriptorFields: "message" } }, failOnCompileError: true }),
+    react(),
+  ],
   build: {
     outDir: "../src/quarterdeck/hub/static",
     emptyOutDir: true,

@@ -1,7 +1,5 @@
 import { KeyRound, Unplug } from "lucide-react";
-import { Route, Switch } from "wouter";
-import { Board } from "./board/Board";
-import { IssuePage } from "./review/IssuePage";
+import { Frame } from "./frame/Frame";
 import { useReplica, useSession } from "./sync/store";
 import { Boundary } from "./ui/Boundary";
 import { Command } from "./ui/Copy";
@@ -53,10 +51,7 @@ function Screen() {
           <Sentence text="Offline: this is how things last stood. The page reconnects once `qd up` is running." />
         </Banner>
       )}
-      <Switch key={workspace}>
-        <Route path="/issues/:key">{({ key }) => <IssuePage key={key} issueKey={key.toUpperCase()} />}</Route>
-        <Route component={Board} />
-      </Switch>
+      <Frame key={workspace} />
     </>
   );
 }

@@ -4,14 +4,19 @@ import "./ui/base.css";
 import "./ui/controls.css";
 import "./ui/layout.css";
 import "./ui/markdown.css";
+import { I18nProvider } from "@lingui/react";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./App";
+import { i18n } from "./i18n/language";
 import { keepInSync } from "./sync/feed";
 
+document.documentElement.lang = i18n.locale;
 void keepInSync();
 createRoot(document.getElementById("app") as HTMLElement).render(
   <StrictMode>
-    <App />
+    <I18nProvider i18n={i18n}>
+      <App />
+    </I18nProvider>
   </StrictMode>,
 );

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import msgspec
 from starlette.applications import Starlette
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import ClientDisconnect, Request
@@ -30,6 +31,15 @@ COMPRESS_FROM_BYTES = 8 << 10
 UNEXPECTED = "The hub could not do that; its log has the cause."
 
 log = logging.getLogger(__name__)
+
+
+class PagePath(PathConvertor):
+    """Any path that is neither the API's nor a file's. The web app knows which of them are pages."""
+
+    regex = r"(?:(?!(?:api|mcp|assets)(?:/|$))[a-z-]+(?:/.*)?)?"
+
+
+register_url_convertor("page", PagePath())
 
 
 class SocketCall(msgspec.Struct):
@@ -130,8 +140,7 @@ def create_app(store: Store) -> Starlette:
             Route("/api/{name}", routes.operation, methods=["POST"]),
             Route("/mcp", routes.mcp, methods=["POST"]),
             Mount("/assets", pages.Assets()),
-            Route("/", pages.page),
-            Route("/issues/{key}", pages.page),
+            Route("/{path:page}", pages.page),
         ],
         middleware=[Middleware(Guard), Middleware(GZipMiddleware, COMPRESS_FROM_BYTES, compresslevel=3)],
         exception_handlers={

@@ -2,7 +2,7 @@ import "./issue.css";
 import { Tabs } from "@base-ui/react/tabs";
 import { ChevronRight, SearchX } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
-import { Link } from "wouter";
+import { Link, useParams } from "wouter";
 import { DiffSize } from "../board/marks";
 import { NewIssue } from "../board/NewIssue";
 import { Readiness } from "../board/Readiness";
@@ -24,7 +24,8 @@ const Diff = lazy(() => import("./Diff"));
 
 type Tab = "thread" | "transcript" | "changes";
 
-export function IssuePage({ issueKey }: { issueKey: string }) {
+export default function IssuePage() {
+  const issueKey = useParams<{ key: string }>().key.toUpperCase();
   const issue = useReplica((replica) => issuesByKey(replica).get(issueKey));
   return (
     <>
@@ -40,7 +41,7 @@ export function IssuePage({ issueKey }: { issueKey: string }) {
       <Readiness />
       <main className="fill">
         {issue ? (
-          <Panes issue={issue} />
+          <Panes key={issue.id} issue={issue} />
         ) : (
           <Empty icon={SearchX} title={`There is no issue ${issueKey}`}>
             <Link href="/" className="button">

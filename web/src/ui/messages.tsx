@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import stripAnsi from "strip-ansi";
@@ -45,10 +46,10 @@ export function Spinner() {
   return <LoaderCircle className="spinner" />;
 }
 
-export function Loading({ what }: { what: string }) {
+export function Loading({ what }: { what?: string }) {
   return (
     <p className="loading" role="status">
-      <Spinner /> Loading {what}…
+      <Spinner /> {what ? t`Loading ${what}…` : t`Loading…`}
     </p>
   );
 }

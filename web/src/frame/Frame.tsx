@@ -1,0 +1,35 @@
+import { t } from "@lingui/core/macro";
+import { SearchX } from "lucide-react";
+import { Suspense } from "react";
+import { Link, Route, Switch } from "wouter";
+import { Boundary } from "../ui/Boundary";
+import { Empty, Loading } from "../ui/messages";
+import { Page } from "../ui/Page";
+import { PAGES } from "./pages";
+
+export function Frame() {
+  return (
+    <Switch>
+      {PAGES.map(({ path, component: Content }) => (
+        <Route key={path} path={path}>
+          <Boundary key={path}>
+            <Suspense fallback={<Loading />}>
+              <Content />
+            </Suspense>
+          </Boundary>
+        </Route>
+      ))}
+      <Route component={NoSuchPage} />
+    </Switch>
+  );
+}
+
+function NoSuchPage() {
+  return (
+    <Page title={t`Not found`}>
+      <Empty icon={SearchX} title={t`There is no page at this address`}>
+        <Link href="/" className="button">{t`Back to the board`}</Link>
+      </Empty>
+    </Page>
+  );
+}

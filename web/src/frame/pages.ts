@@ -1,0 +1,31 @@
+import { t } from "@lingui/core/macro";
+import { type LucideIcon, SquareKanban } from "lucide-react";
+import { type ComponentType, lazy } from "react";
+import { Board } from "../board/Board";
+import type { Phrases } from "../commands/registry";
+
+/** An entry in the navigation, which is also a command that goes there. */
+export type Entry = {
+  title: string;
+  icon: LucideIcon;
+  /** `work` is on top, and in a phone's bottom bar. */
+  section: "work" | "manage";
+  keys?: string;
+  say: Phrases;
+  /** Drawn beside the title, such as a count. */
+  Badge?: ComponentType;
+};
+
+export type PageRoute = {
+  /** In wouter's syntax. A page with an entry has no required parameter. */
+  path: string;
+  component: ComponentType;
+  entry?: Entry;
+};
+
+/** In the order of the navigation. */
+// biome-ignore format: one page a line
+export const PAGES: PageRoute[] = [
+  { path: "/", component: Board, entry: { title: t`Board`, icon: SquareKanban, section: "work", keys: "g b", say: { en: ["go to the board"], ko: ["보드로 이동"] } } },
+  { path: "/issues/:key", component: lazy(() => import("../review/IssuePage")) },
+];
