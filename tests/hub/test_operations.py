@@ -53,6 +53,7 @@ TOUR = {
     "add_comment": (BOTH, {"issue": "APP-1", "body": "@pal"}),
     "ask_person": (AGENT, {"question": "Which?"}),
     "list_issues": (BOTH, {"project": "APP", "label": "b", "assignee": "new", "after": "APP-1", "limit": 5}),
+    "search_issues": (BOTH, {"query": "task", "project": "APP", "limit": 5}),
     "show_issues": (BOTH, {"parent": "APP-1", "status": ["todo"]}),
     "show_issue": (BOTH, {"key": "APP-1", "wait": 0}),
     "get_diff": (BOTH, {"key": "APP-1"}),

@@ -25,7 +25,9 @@ async def test_the_migration_makes_the_declared_tables(store):
             assert (
                 inspector.get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
             )
-        return compare_metadata(MigrationContext.configure(transaction.connection), metadata)
+        # The full-text index differs between the stores, so only the migration describes it.
+        options = {"include_name": lambda name, *_: not (name or "").startswith("search_terms")}
+        return compare_metadata(MigrationContext.configure(transaction.connection, opts=options), metadata)
 
     assert await store.read(differences) == []
 

@@ -17,6 +17,7 @@ from quarterdeck.cli.arguments import (
 from quarterdeck.cli.follow import wait_until_idle
 from quarterdeck.cli.issue_view import print_issue, print_patch
 from quarterdeck.cli.output import Json, json_option, print_json, report, say, styled, table
+from quarterdeck.cli.search import search
 from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import QuarterdeckError
 
@@ -34,6 +35,9 @@ body_file_option = click.option(
 @click.group()
 def issue() -> None:
     """File, assign, follow and read issues."""
+
+
+issue.add_command(search)
 
 
 @issue.command()

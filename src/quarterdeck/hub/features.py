@@ -6,6 +6,7 @@ from quarterdeck.hub.core import feed
 from quarterdeck.hub.core.operations import OPERATIONS
 from quarterdeck.hub.core.store import metadata
 from quarterdeck.hub.runs import attending, events, limits, runners, work
+from quarterdeck.hub.search import board as board_search
 
 FEATURES = (
     feed,
@@ -15,6 +16,7 @@ FEATURES = (
     projects,
     issues,
     comments,
+    board_search,
     events,
     runners,
     work,

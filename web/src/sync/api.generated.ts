@@ -463,6 +463,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/search_issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Issues that have every word of the query in their own text or in one comment. The last word may be unfinished. Matches in titles come first, then the newest. */
+        post: operations["search_issues"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/set_limit": {
         parameters: {
             query?: never;
@@ -1372,6 +1389,29 @@ export interface components {
         /** NameToken */
         NameToken: {
             name: string;
+        };
+        /** SearchIssues */
+        SearchIssues: {
+            /** @description Plain words, or an issue's key. No operators. */
+            query: string;
+            /** @default null */
+            project?: string | null;
+            /** @default 20 */
+            limit?: number;
+        };
+        /** Found */
+        Found: {
+            key: string;
+            title: string;
+            status: string;
+            assignee: string | null;
+            comment: number | null;
+            snippet: components["schemas"]["Part"][];
+        };
+        /** Part */
+        Part: {
+            text: string;
+            matches: boolean;
         };
         /** SetLimit */
         SetLimit: {
@@ -2441,6 +2481,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search_issues: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SearchIssues"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Found"][];
                 };
             };
             /** @description Refused. */

@@ -176,7 +176,7 @@ def list_issues(context: Context, args: ListIssues) -> list[Issue]:
     return issues.query(context, merged.order_by("position").limit(args.limit))
 
 
-@issues.on_change
+@issues.on_save
 def _index_labels(context: Context, before: Issue | None, issue: Issue) -> None:
     old, new = set(before.labels if before else ()), set(issue.labels)
     if old != new:

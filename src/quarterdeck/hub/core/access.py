@@ -56,6 +56,8 @@ class Context:
     caller: Caller
     waiting_for: str | None = None
     """A read sets this to a topic to say that it has nothing new yet."""
+    quiet: bool = False
+    """What is saved is history, as in an import, so no feature reacts to it."""
 
     def execute(self, statement: sa.Executable, **values: object) -> sa.CursorResult[*tuple[Any, ...]]:
         """Runs a statement with `workspace` bound to the caller's."""

@@ -82,11 +82,20 @@ class Records(Generic[R]):
         self._insert = sa.insert(self.table)
         self._update = sa.update(self.table).where(self.table.c.id == sa.bindparam("record_id"))
         self._listeners: list[Callable[[Context, R | None, R], None]] = []
+        self._keepers: list[Callable[[Context, R | None, R], None]] = []
+        self._removal_listeners: list[Callable[[Context, R], None]] = []
         KINDS[kind] = self
 
     def on_change(self, listener: Callable[[Context, R | None, R], None]) -> None:
         """Calls `listener(context, before, after)` inside the write: how one feature reacts to another."""
         self._listeners.append(listener)
+
+    def on_save(self, keeper: Callable[[Context, R | None, R], None]) -> None:
+        """As `on_change`, but also in a quiet write: for indexes, which must miss nothing."""
+        self._keepers.append(keeper)
+
+    def on_remove(self, listener: Callable[[Context, R], None]) -> None:
+        self._removal_listeners.append(listener)
 
     def query(self, context: Context, statement: sa.Executable, **values: object) -> list[R]:
         """For statements that were built from `select`."""
@@ -134,6 +143,8 @@ class Records(Generic[R]):
     def remove(self, context: Context, record: R) -> None:
         self._publish(context, record, REMOVED, msgspec.json.encode(record.id).decode())
         context.execute(sa.delete(self.table).where(self.table.c.id == record.id))
+        for listener in self._removal_listeners:
+            listener(context, record)
 
     def _row(self, record: R) -> dict[str, Any]:
         row = {c.name: c.info["value"](record) if c.info else getattr(record, c.name) for c in self._copied}
@@ -155,7 +166,7 @@ class Records(Generic[R]):
         return seq
 
     def _notify(self, context: Context, before: R | None, after: R) -> None:
-        for listener in self._listeners:
+        for listener in self._keepers if context.quiet else self._keepers + self._listeners:
             listener(context, before, after)
 
 

@@ -21,6 +21,29 @@ def _records(name: str, *extras: sa.schema.SchemaItem) -> None:
     op.create_table(name, _text("id", key=True), _workspace(), position, _text("data"), *extras)
 
 
+def _search() -> None:
+    op.create_table(
+        "search_entries",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        _workspace(),
+        *map(_text, ("record", "kind", "subject", "terms")),
+        _text("owner", null=True),
+        sa.UniqueConstraint("record", "kind", name="search_entries_by_record"),
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        vector = "array_to_tsvector(string_to_array(terms, ' '))"
+        op.execute(f"CREATE INDEX search_terms ON search_entries USING gin ({vector})")
+        return
+    op.execute(
+        "CREATE VIRTUAL TABLE search_terms USING fts5(terms, content=search_entries, content_rowid=number, "
+        """detail=none, columnsize=0, tokenize="ascii tokenchars '_'")"""
+    )
+    add = "INSERT INTO search_terms(rowid, terms) VALUES (new.number, new.terms);"
+    drop = "INSERT INTO search_terms(search_terms, rowid, terms) VALUES ('delete', old.number, old.terms);"
+    for event, steps in {"insert": add, "update": drop + add, "delete": drop}.items():
+        op.execute(f"CREATE TRIGGER search_{event} AFTER {event} ON search_entries BEGIN {steps} END")
+
+
 def upgrade() -> None:
     op.create_table(
         "workspaces",
@@ -89,6 +112,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer, nullable=False),
         sa.UniqueConstraint("workspace", "issue", "number", name="comments_by_issue"),
     )
+    _search()
 
     _records("runners", _text("name"), sa.UniqueConstraint("workspace", "name", name="runners_by_name"))
     _records(

@@ -1,0 +1,1 @@
+"""Finds records by their words. web/src/search does the same in the browser."""
