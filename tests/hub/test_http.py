@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import json
 
 import pytest
@@ -194,3 +195,17 @@ async def test_assets_are_compressed_and_cached_but_the_page_is_not_cached(tmp_p
         assert (asset.headers["content-encoding"], asset.text) == ("gzip", "let a;" * 50_000)
         assert "immutable" in asset.headers["cache-control"]
         assert (await server.http.get("/issues/APP-1")).headers["cache-control"] == "no-cache"
+
+        (pages.STATIC / "assets/app-1.js.gz").write_bytes(gzip.compress(b"from the build"))
+        packed = await server.http.get("/assets/app-1.js")
+        assert (packed.text, packed.headers["content-type"]) == (
+            "from the build",
+            asset.headers["content-type"],
+        )
+        plain = await server.http.get("/assets/app-1.js", headers={"Accept-Encoding": "identity"})
+        assert plain.text == asset.text
+
+        assert (await server.http.get("/worker.js")).status_code == 404
+        (pages.STATIC / "worker.js").write_text("let b;")
+        worker = await server.http.get("/worker.js")
+        assert (worker.text, worker.headers["cache-control"]) == ("let b;", "no-cache")

@@ -68,7 +68,10 @@ TOUR = {
     "open_run": (PERSON, {"id": RUN}),
     "cancel_runs": (PERSON, {"key": "APP-1"}),
     "remove_agent": (PERSON, {"name": "new"}),
-    "get_changes": (BOTH, {"after": 0}),
+    "get_changes": (BOTH, {"after": 0, "stamp": ""}),
+    "get_cursor": (BOTH, {}),
+    "get_first_screen": (BOTH, {}),
+    "get_state_page": (BOTH, {"after": {"kind": "issues", "position": 1}}),
     "get_state": (BOTH, {}),
 }
 

@@ -140,6 +140,7 @@ def create_app(store: Store) -> Starlette:
             Route("/api/{name}", routes.operation, methods=["POST"]),
             Route("/mcp", routes.mcp, methods=["POST"]),
             Mount("/assets", pages.Assets()),
+            Route("/{name}.{suffix}", pages.top_file),
             Route("/{path:page}", pages.page),
         ],
         middleware=[Middleware(Guard), Middleware(GZipMiddleware, COMPRESS_FROM_BYTES, compresslevel=3)],

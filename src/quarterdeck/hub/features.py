@@ -1,7 +1,7 @@
 """Importing a feature declares its tables, operations and listeners. A new feature adds a line here."""
 
 from quarterdeck.hub.accounts import agents, members, tokens
-from quarterdeck.hub.board import comments, issues, projects
+from quarterdeck.hub.board import comments, first_screen, issues, projects
 from quarterdeck.hub.core import feed
 from quarterdeck.hub.core.operations import OPERATIONS
 from quarterdeck.hub.core.store import metadata
@@ -10,6 +10,7 @@ from quarterdeck.hub.search import board as board_search
 
 FEATURES = (
     feed,
+    first_screen,
     members,
     agents,
     tokens,

@@ -256,6 +256,8 @@ class State(Struct, kw_only=True):
 
     workspace: str
     cursor: int
+    stamp: str
+    """Tells this cursor from the same number in another history, as after a backup was restored."""
     members: list[Member]
     projects: list[Project]
     issues: list[Issue]

@@ -191,6 +191,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/get_cursor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The end of the change feed. A client that has reached it holds every write that was answered before. */
+        post: operations["get_cursor"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/get_diff": {
         parameters: {
             query?: never;
@@ -208,6 +225,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/get_first_screen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A part of the state that is quick at any size: the top of each of the board's columns, and the newest records of the other kinds except comments. */
+        post: operations["get_first_screen"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/get_state": {
         parameters: {
             query?: never;
@@ -219,6 +253,23 @@ export interface paths {
         put?: never;
         /** @description Every record of the workspace, with the cursor from which to follow changes. */
         post: operations["get_state"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/get_state_page": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The state, a page at a time. Pages are from different moments, so follow the changes from the first page's cursor: the result is whole once it has reached the last page's. */
+        post: operations["get_state_page"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1041,6 +1092,8 @@ export interface components {
         /** GetChanges */
         GetChanges: {
             after: number;
+            /** @default null */
+            stamp?: string | null;
             /**
              * @description Seconds to wait for news when there is none yet.
              * @default 0
@@ -1054,6 +1107,7 @@ export interface components {
         State: {
             workspace: string;
             cursor: number;
+            stamp: string;
             members: components["schemas"]["Member"][];
             projects: components["schemas"]["Project"][];
             issues: components["schemas"]["Issue"][];
@@ -1130,6 +1184,21 @@ export interface components {
             patch: string;
             /** @default null */
             exact?: string | null;
+        };
+        /** GetStatePage */
+        GetStatePage: {
+            /** @default null */
+            after?: components["schemas"]["Place"] | null;
+        };
+        /** Place */
+        Place: {
+            kind: string;
+            position: number;
+        };
+        /** StatePage */
+        StatePage: {
+            state: components["schemas"]["State"];
+            next: components["schemas"]["Place"] | null;
         };
         /** ListIssues */
         ListIssues: {
@@ -1951,6 +2020,39 @@ export interface operations {
             };
         };
     };
+    get_cursor: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": number;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_diff: {
         parameters: {
             query?: never;
@@ -1984,6 +2086,39 @@ export interface operations {
             };
         };
     };
+    get_first_screen: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["State"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_state: {
         parameters: {
             query?: never;
@@ -2004,6 +2139,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["State"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_state_page: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["GetStatePage"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StatePage"];
                 };
             };
             /** @description Refused. */

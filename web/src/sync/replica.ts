@@ -20,7 +20,7 @@ function replicaWith(fields: object): Replica {
   return new Proxy(fields, { get: (known, field) => Reflect.get(known, field) ?? NO_RECORDS }) as Replica;
 }
 
-export const EMPTY = replicaWith({ workspace: "", cursor: 0 });
+export const EMPTY = replicaWith({ workspace: "", cursor: 0, stamp: "" });
 
 export function tablesOf(replica: Replica): [string, Table<AnyRecord>][] {
   return Object.entries<unknown>(replica).filter(

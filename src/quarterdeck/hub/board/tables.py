@@ -21,11 +21,12 @@ issues = Records(
         "number", sa.Integer, nullable=False, info={"value": lambda issue: int(issue.key.split("-")[1])}
     ),
     sa.Column("status", sa.Text, nullable=False),
+    sa.Column("priority", sa.Text, nullable=False),
     sa.Column("assignee", sa.Text),
     sa.Column("parent", sa.Text),
     sa.UniqueConstraint("workspace", "key", name="issues_by_key"),
     sa.Index("issues_by_number", "workspace", "project", "number"),
-    sa.Index("issues_by_position", "workspace", "position"),
+    sa.Index("issues_by_status_and_priority", "workspace", "status", "priority", "position"),
     *(
         sa.Index(f"issues_by_{name}", "workspace", name, "position")
         for name in ("project", "status", "assignee", "parent")

@@ -73,6 +73,7 @@ class Records(Generic[R]):
             workspace_column(),
             sa.Column("position", sa.BigInteger, nullable=False),
             sa.Column("data", sa.Text, nullable=False),
+            sa.Index(f"{kind}_by_position", "workspace", "position"),
             *extras,
         )
         self.select = sa.select(self.table.c.data).where(self.table.c.workspace == sa.bindparam("workspace"))
@@ -111,9 +112,11 @@ class Records(Generic[R]):
 
     def visible(self, context: Context, **equal: object) -> list[R]:
         """As `all`, without what is another member's own."""
-        return [
-            record for record in self.all(context, **equal) if owner_of(record) in (None, context.caller.name)
-        ]
+        return _visible(context, self.all(context, **equal))
+
+    def visible_in(self, context: Context, rows: Iterable[str]) -> list[R]:
+        """The same, from the `data` of rows."""
+        return _visible(context, self._decoder.decode(json_array(rows)))
 
     def free_id(self, context: Context, wanted: str | None) -> str:
         """A client that is offline makes its own, so that its next edits can refer to the record."""
@@ -168,6 +171,10 @@ class Records(Generic[R]):
     def _notify(self, context: Context, before: R | None, after: R) -> None:
         for listener in self._keepers if context.quiet else self._keepers + self._listeners:
             listener(context, before, after)
+
+
+def _visible(context: Context, records: list[R]) -> list[R]:
+    return [record for record in records if owner_of(record) in (None, context.caller.name)]
 
 
 @cache

@@ -19,7 +19,6 @@ runs = Records(
     sa.Column("runner", sa.Text),
     sa.Index("runs_by_due", "workspace", "due_at"),
     sa.Index("runs_by_issue", "workspace", "issue", "position"),
-    sa.Index("runs_by_position", "workspace", "position"),
     sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
 )
 

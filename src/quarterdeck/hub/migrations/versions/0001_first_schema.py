@@ -19,6 +19,7 @@ def _workspace(*, key: bool = False) -> sa.Column[str]:
 def _records(name: str, *extras: sa.schema.SchemaItem) -> None:
     position = sa.Column("position", sa.BigInteger, nullable=False)
     op.create_table(name, _text("id", key=True), _workspace(), position, _text("data"), *extras)
+    op.create_index(f"{name}_by_position", name, ["workspace", "position"])
 
 
 def _search() -> None:
@@ -86,13 +87,13 @@ def upgrade() -> None:
     _records("projects", _text("key"), sa.UniqueConstraint("workspace", "key", name="projects_by_key"))
     _records(
         "issues",
-        *map(_text, ("key", "project", "status")),
+        *map(_text, ("key", "project", "status", "priority")),
         sa.Column("number", sa.Integer, nullable=False),
         _text("assignee", null=True),
         _text("parent", null=True),
         sa.UniqueConstraint("workspace", "key", name="issues_by_key"),
         sa.Index("issues_by_number", "workspace", "project", "number"),
-        sa.Index("issues_by_position", "workspace", "position"),
+        sa.Index("issues_by_status_and_priority", "workspace", "status", "priority", "position"),
         *(
             sa.Index(f"issues_by_{name}", "workspace", name, "position")
             for name in ("project", "status", "assignee", "parent")
@@ -122,7 +123,6 @@ def upgrade() -> None:
         _text("runner", null=True),
         sa.Index("runs_by_due", "workspace", "due_at"),
         sa.Index("runs_by_issue", "workspace", "issue", "position"),
-        sa.Index("runs_by_position", "workspace", "position"),
         sa.Index("runs_by_turn", "workspace", "state", "turn_at"),
     )
     _records("limits", _text("subject"), sa.Index("limits_by_subject", "workspace", "subject"))
