@@ -8,7 +8,9 @@ import msgspec
 import sqlalchemy as sa
 
 from quarterdeck.hub import housekeeping
+from quarterdeck.hub.accounts.devices import Browser
 from quarterdeck.hub.accounts.owner import create_workspace
+from quarterdeck.hub.accounts.people import Join, join
 from quarterdeck.hub.core.access import Caller, Context, Grant, authorize_write, issue_token
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.core.records import KINDS
@@ -61,6 +63,13 @@ class Board:
         for name in ("bot", "pal"):
             await self.add_agent(name=name, provider="claude")
         return self
+
+    async def add_person(self, name="grace"):
+        """Invites a second member, and gives the token of their browser."""
+        args = Join((await self.create_invitation())["code"], name)
+        token = await self.store.write(lambda t: join(t, args, Browser("Firefox/150", "http://localhost")))
+        await self.check_feed()
+        return token
 
     def __getattr__(self, name):
         if name not in OPERATIONS:

@@ -16,6 +16,7 @@ from tests.hub.harness import Board
 
 SECRET = "the-value-of-a-variable"
 RUN = "the id of the run on APP-1"
+DEVICE, INVITATION = "the id of a second member's device", "the id of an open invitation"
 PERSON, AGENT, BOTH = {"person"}, {"run"}, {"person", "run"}
 
 CONFINEMENT = {
@@ -35,6 +36,17 @@ TOUR = {
     "list_tokens": (PERSON, {}),
     "revoke_token": (PERSON, {"name": "ci"}),
     "create_sign_in_code": (PERSON, {}),
+    "list_devices": (PERSON, {}),
+    "rename_device": (PERSON, {"id": DEVICE, "name": "Phone"}),
+    "revoke_device": (PERSON, {"id": DEVICE}),
+    "create_invitation": (PERSON, {}),
+    "list_invitations": (PERSON, {}),
+    "withdraw_invitation": (PERSON, {"id": INVITATION}),
+    "readmit_person": (PERSON, {"name": "grace"}),
+    "remove_person": (PERSON, {"name": "grace"}),
+    "start_sharing": (PERSON, {"way": "proxy", "url": "desk.example", "listen": "127.0.0.1", "port": 0}),
+    "show_sharing": (PERSON, {"wait": 0}),
+    "stop_sharing": (PERSON, {}),
     "add_agent": (PERSON, {"name": "new", "provider": "acp", "command": "x", "env": {"A": SECRET}}),
     "update_agent": (
         PERSON,
@@ -82,15 +94,22 @@ ODD_JSON = [
 ]
 
 
+IDS = {}
+
+
 async def asking_run(board):
     start = await board.start()
     await board.report(start, Text("Hi", seq=1), Permission("r", "Bash", "ls", "ls", "digest", seq=2))
+    await board.add_person("grace")
+    IDS[DEVICE] = (await board.list_devices())[0]["id"]
+    IDS[INVITATION] = (await board.create_invitation())["id"]
     return start
 
 
 def steps(start):
     for name, (allowed, fields) in TOUR.items():
-        yield name, allowed, {field: start.claim.run if v == RUN else v for field, v in fields.items()}
+        ids = IDS | {RUN: start.claim.run}
+        yield name, allowed, {field: ids.get(str(value), value) for field, value in fields.items()}
 
 
 async def take_step(board, start, name, allowed, fields):

@@ -79,7 +79,7 @@ async def test_hubs_that_start_together_share_one_workspace(postgres_url, tmp_pa
 
 async def test_a_failed_write_leaves_the_rest_of_its_group_whole(store):
     def add(*ids):
-        insert = sa.insert(workspaces).values(created_at="", cursor=0)
+        insert = sa.insert(workspaces).values(created_at="", owner="ada", cursor=0)
         return lambda t: [t.connection.execute(insert, {"id": name}).rowcount for name in ids]
 
     gate = threading.Event()

@@ -30,6 +30,13 @@ class App(Crew):
     def link_to(self, path):
         return f"{self.url}{path}#sign-in={self.call('create_sign_in_code')['code']}"
 
+    def second_member(self, browser, name="grace", **options):
+        """A tab in a browser of its own, signed in as a new member. It is blank until you `goto`."""
+        page = browser.new_page(**options)
+        joining = {"code": self.call("create_invitation")["code"], "name": name}
+        assert page.request.post(f"{self.url}/api/join", data=joining).ok
+        return page
+
     def open(self, path):
         self.page.goto(self.link_to(path))
         return self.page

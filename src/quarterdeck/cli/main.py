@@ -23,6 +23,7 @@ SECTIONS = {
         "hub": "services",
         "runner": "services",
     },
+    "Other devices and people": {"share": "share", "device": "device", "member": "member"},
     "Other programs": {"token": "token", "mcp": "mcp", "completion": "completion"},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -1,9 +1,11 @@
 """qd status, qd open"""
 
+import os
+
 import click
 
 from quarterdeck.cli.arguments import issue_keys
-from quarterdeck.cli.output import count, json_option, print_json, report, say
+from quarterdeck.cli.output import Json, count, json_option, print_json, report, say
 from quarterdeck.client.home import local_process
 from quarterdeck.client.hub import Hub
 
@@ -19,10 +21,16 @@ def status(as_json: bool) -> None:
     for runner in runners:
         if local_runner and local_runner["name"] == runner["name"]:
             runner["pid"] = local_runner["pid"]
+    sharing = {} if "QD_ISSUE" in os.environ else hub.call("show_sharing")  # a run may not ask
+    share = sharing.get("share") and {**sharing["share"], "problem": sharing["problem"]}
     if as_json:
-        print_json({"url": hub.url, "hub": {"pid": pid}, "runners": runners})
+        print_json({"url": hub.url, "hub": {"pid": pid}, "runners": runners, "share": share})
         return
     say(f"Hub     {hub.url}" + (f", process {pid}" if pid else ""))
+    if share:
+        say(f"Shared  {describe_share(share)}")
+        if share["problem"]:
+            say(f"        It does not work: {share['problem']}", fg="red")
     for runner in runners:
         installed = ", ".join(provider["id"] for provider in runner["providers"] if provider["installed"])
         process = f", process {runner['pid']}" if "pid" in runner else ""
@@ -34,6 +42,16 @@ def status(as_json: bool) -> None:
         say(f"Runner  {runner['name']}: {state}; CLIs: {installed or 'none'}")
     if not any(runner["online"] for runner in runners):
         say("No runner is online, so runs wait. Start one with `qd runner`.", fg="yellow")
+
+
+def describe_share(share: Json) -> str:
+    address = f"[{share['listen']}]" if ":" in share["listen"] else share["listen"]
+    way = {
+        "tailscale": "through tailscale serve, which forwards to http://",
+        "proxy": "behind your proxy, which must forward to http://",
+        "certificate": "with your certificate, listening on ",
+    }[share["way"]]
+    return f"{share['url']}, {way}{address}:{share['port']}"
 
 
 @click.command("open")

@@ -15,12 +15,12 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from quarterdeck.hub import mcp, openapi, pages
-from quarterdeck.hub.accounts.tokens import COOKIE_SECONDS, SignInCode, redeem_sign_in_code
-from quarterdeck.hub.core.access import end_token, identify
+from quarterdeck.hub.core.access import identify, token_topic
 from quarterdeck.hub.core.inputs import parse
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.core.store import Store
-from quarterdeck.hub.guard import Guard, cookie_name, token_of
+from quarterdeck.hub.entrance import Entrance
+from quarterdeck.hub.guard import Guard, token_of
 from quarterdeck.hub.runs.link import Link
 from quarterdeck.model.errors import Invalid, QuarterdeckError, TooLarge
 from quarterdeck.model.link import REFUSED
@@ -50,29 +50,22 @@ class SocketCall(msgspec.Struct):
 
 
 class Routes:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, entrance: Entrance) -> None:
         self._store = store
+        self._entrance = entrance
         self._connected_runners: set[tuple[str, str]] = set()
 
     async def operation(self, request: Request) -> Response:
         name, key = request.path_params["name"], request.headers.get("idempotency-key")
-        return _json(msgspec.Raw(await call(self._store, token_of(request), name, await _body(request), key)))
+        reply = await call(self._store, token_of(request), name, await _body(request), key)
+        self._entrance.saw(request)
+        return _json(msgspec.Raw(reply))
 
     async def sign_in(self, request: Request) -> Response:
-        code = parse("sign-in request", await _body(request), SignInCode).code
-        token = await self._store.write(lambda transaction: redeem_sign_in_code(transaction, code))
-        response = _json(None)
-        response.set_cookie(
-            cookie_name(request), token, COOKIE_SECONDS, path="/api", httponly=True, samesite="strict"
-        )
-        return response
+        return await self._entrance.sign_in(request, await _body(request))
 
-    async def sign_out(self, request: Request) -> Response:
-        token = request.cookies.get(cookie_name(request), "")
-        await self._store.write(lambda transaction: end_token(transaction, token))
-        response = _json(None)
-        response.delete_cookie(cookie_name(request), path="/api")
-        return response
+    async def join(self, request: Request) -> Response:
+        return await self._entrance.join(request, await _body(request))
 
     async def mcp(self, request: Request) -> Response:
         token = token_of(request)
@@ -110,12 +103,24 @@ class Routes:
                 await socket.send_text(msgspec.json.encode({"id": request.id, **reply}).decode())
             room.release()
 
+        async def end_with_token(ended: asyncio.Event) -> None:
+            await ended.wait()
+            if calls:  # each is refused now, and gets to say so
+                await asyncio.wait(calls, timeout=1)
+            await self._store.read(lambda transaction: identify(transaction, token))
+
+        calls: set[asyncio.Task[None]] = set()
         await socket.accept()
         try:
-            await self._store.read(lambda transaction: identify(transaction, token))
-            async with asyncio.TaskGroup() as tasks:
-                while await room.acquire():
-                    tasks.create_task(answer(parse("call", await socket.receive_text(), SocketCall)))
+            with self._store.signals.follow(token_topic(token)) as ended:
+                await self._store.read(lambda transaction: identify(transaction, token))
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(end_with_token(ended))
+                    while await room.acquire():
+                        self._entrance.saw(socket)
+                        request = parse("call", await socket.receive_text(), SocketCall)
+                        calls.add(task := tasks.create_task(answer(request)))
+                        task.add_done_callback(calls.discard)
         except* Exception as errors:
             await _hang_up(socket, errors)
 
@@ -127,14 +132,15 @@ class Routes:
             await _hang_up(socket, errors)
 
 
-def create_app(store: Store) -> Starlette:
-    routes = Routes(store)
+def create_app(store: Store, entrance: Entrance) -> Starlette:
+    routes = Routes(store, entrance)
     return Starlette(
         routes=[
             Route("/api/health", _health),
             Route("/api/openapi.json", lambda _: _json(openapi.document())),
             Route("/api/sign_in", routes.sign_in, methods=["POST"]),
-            Route("/api/sign_out", routes.sign_out, methods=["POST"]),
+            Route("/api/join", routes.join, methods=["POST"]),
+            Route("/api/sign_out", entrance.sign_out, methods=["POST"]),
             WebSocketRoute("/api/socket", routes.socket),
             WebSocketRoute("/api/runner", routes.runner),
             Route("/api/{name}", routes.operation, methods=["POST"]),

@@ -3,29 +3,24 @@
 import asyncio
 import errno
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 import sqlalchemy as sa
-import uvicorn
 
 from quarterdeck.hub.accounts.owner import Keys, ensure_keys
 from quarterdeck.hub.app import create_app
 from quarterdeck.hub.core.store import Store, Transaction, unusable
 from quarterdeck.hub.core.vault import Vault
+from quarterdeck.hub.entrance import Entrance
 from quarterdeck.hub.housekeeping import keep_house, open_for_business
+from quarterdeck.hub.http import Server
 from quarterdeck.hub.migrations import migrate
+from quarterdeck.hub.sharing.door import Doorkeeper
 from quarterdeck.model.errors import Conflict, Invalid
-from quarterdeck.model.link import MAX_MESSAGE_BYTES
 from quarterdeck.process.files import write_private
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # the caller owns shutdown
 
 
 def listen(port: int) -> socket.socket:
@@ -54,25 +49,18 @@ async def serve(
     )
     try:
         keys = await _open(store, data / "keys.json", owner)
-        config = uvicorn.Config(
-            create_app(store),
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            ws="websockets-sansio",
-            ws_max_size=MAX_MESSAGE_BYTES,
-            ws_per_message_deflate=False,
-            timeout_graceful_shutdown=1,
-        )
-        server = _Server(config)
+        entrance = Entrance(store)
+        app = create_app(store, entrance)
+        server, doorkeeper = Server(app), Doorkeeper(store, app)
+        await doorkeeper.settle()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(server.serve([listener]))
-            housekeeping = tasks.create_task(keep_house(store))
+            chores = (keep_house(store), entrance.keep_noting_use(), doorkeeper.keep_in_step())
+            running = [tasks.create_task(chore) for chore in chores]
             on_ready(keys)
             await stop.wait()
-            housekeeping.cancel()
+            for chore in running:
+                chore.cancel()
             store.signals.close()
             server.should_exit = True
     finally:

@@ -29,6 +29,10 @@ class TooLarge(QuarterdeckError):
     status = 413
 
 
+class TooMany(QuarterdeckError):
+    status = 429
+
+
 class Unreachable(QuarterdeckError):
     status = 503
 

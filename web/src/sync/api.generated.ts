@@ -123,6 +123,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/create_invitation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A code with which one person joins, within a day, at `/#join=CODE`. A member can run code on the runner's machine. */
+        post: operations["create_invitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/create_issue": {
         parameters: {
             query?: never;
@@ -270,6 +287,40 @@ export interface paths {
         put?: never;
         /** @description The state, a page at a time. Pages are from different moments, so follow the changes from the first page's cursor: the result is whole once it has reached the last page's. */
         post: operations["get_state_page"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_devices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The browsers that are signed in as you, oldest first. The owner gets everyone's. */
+        post: operations["list_devices"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The invitations that can still be used. */
+        post: operations["list_invitations"];
         delete?: never;
         options?: never;
         head?: never;
@@ -446,6 +497,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/readmit_person": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A sign-in code for a member who has no signed-in browser left. */
+        post: operations["readmit_person"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/remove_agent": {
         parameters: {
             query?: never;
@@ -457,6 +525,23 @@ export interface paths {
         put?: never;
         /** @description Stops an agent's runs and takes it off the crew. Its comments and branches stay. */
         post: operations["remove_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/remove_person": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes a person off the crew, and ends their devices and tokens. What they wrote stays. */
+        post: operations["remove_person"];
         delete?: never;
         options?: never;
         head?: never;
@@ -480,6 +565,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/rename_device": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Gives a device a name that tells it from the others. */
+        post: operations["rename_device"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/reset_limit": {
         parameters: {
             query?: never;
@@ -491,6 +593,23 @@ export interface paths {
         put?: never;
         /** @description Takes back what `set_limit` set. */
         post: operations["reset_limit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/revoke_device": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Signs a browser out at once, and ends its connections and notifications. */
+        post: operations["revoke_device"];
         delete?: never;
         options?: never;
         head?: never;
@@ -616,6 +735,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/show_sharing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Where other devices reach this hub, if anywhere. `wait` waits until the last change has settled. */
+        post: operations["show_sharing"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/start_sharing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Serves the hub at one HTTPS address, in place of any other. Whoever signs in there can run code on the runner's machine. With `tailscale` or `proxy`, the hub listens for that program and does not set it up. */
+        post: operations["start_sharing"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/stop_sharing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Stops serving the shared address, and ends its open connections. */
+        post: operations["stop_sharing"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/update_agent": {
         parameters: {
             query?: never;
@@ -678,6 +848,23 @@ export interface paths {
         put?: never;
         /** @description Who this token or cookie acts as. */
         post: operations["whoami"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/withdraw_invitation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Ends an invitation before it is used. */
+        post: operations["withdraw_invitation"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1043,6 +1230,15 @@ export interface components {
             /** @default null */
             run?: string | null;
         };
+        /** Nothing */
+        Nothing: Record<string, never>;
+        /** NewInvitation */
+        NewInvitation: {
+            id: string;
+            /** Format: date-time */
+            expires_at: string;
+            code: string;
+        };
         /** CreateIssue */
         CreateIssue: {
             title: string;
@@ -1072,8 +1268,6 @@ export interface components {
             /** @default null */
             id?: string | null;
         };
-        /** Nothing */
-        Nothing: Record<string, never>;
         /** SignInCode */
         SignInCode: {
             code: string;
@@ -1199,6 +1393,24 @@ export interface components {
         StatePage: {
             state: components["schemas"]["State"];
             next: components["schemas"]["Place"] | null;
+        };
+        /** Device */
+        Device: {
+            id: string;
+            name: string;
+            origin: string;
+            /** Format: date-time */
+            last_used_at: string;
+            member: string;
+            /** Format: date-time */
+            created_at: string;
+            current: boolean;
+        };
+        /** Invitation */
+        Invitation: {
+            id: string;
+            /** Format: date-time */
+            expires_at: string;
         };
         /** ListIssues */
         ListIssues: {
@@ -1439,6 +1651,10 @@ export interface components {
             /** Format: date-time */
             at?: string;
         };
+        /** NamePerson */
+        NamePerson: {
+            name: string;
+        };
         /** NameAgent */
         NameAgent: {
             name: string;
@@ -1447,6 +1663,11 @@ export interface components {
         NameProject: {
             key: string;
         };
+        /** RenameDevice */
+        RenameDevice: {
+            id: string;
+            name: string;
+        };
         /** NameLimit */
         NameLimit: {
             /** @default null */
@@ -1454,6 +1675,10 @@ export interface components {
             /** @default null */
             issue?: string | null;
             name: string;
+        };
+        /** NameDevice */
+        NameDevice: {
+            id: string;
         };
         /** NameToken */
         NameToken: {
@@ -1541,6 +1766,41 @@ export interface components {
             comments: components["schemas"]["Comment"][];
             runs: components["schemas"]["Run"][];
         };
+        /** ShowSharing */
+        ShowSharing: {
+            /**
+             * @description Seconds to wait for news when there is none yet.
+             * @default 0
+             */
+            wait?: number;
+        };
+        /** Sharing */
+        Sharing: {
+            /** @default null */
+            share?: components["schemas"]["Share"] | null;
+            /** @default true */
+            settled?: boolean;
+            /** @default null */
+            problem?: string | null;
+        };
+        /** Share */
+        Share: {
+            /** @enum {unknown} */
+            way: "certificate" | "proxy" | "tailscale";
+            /** @description The address that devices open, such as https://desk.example. */
+            url: string;
+            /**
+             * @description Default: 0.0.0.0 with a certificate, or 127.0.0.1.
+             * @default
+             */
+            listen?: string;
+            /** @default null */
+            port?: number | null;
+            /** @default null */
+            certificate?: string | null;
+            /** @default null */
+            key?: string | null;
+        };
         /** UpdateAgent */
         UpdateAgent: {
             may_read?: string[];
@@ -1610,13 +1870,21 @@ export interface components {
         /** Caller */
         Caller: {
             /** @enum {unknown} */
-            kind: "hub" | "person" | "run" | "runner" | "sign_in";
+            kind: "hub" | "invitation" | "person" | "run" | "runner" | "sign_in";
             workspace: string;
             name: string;
             /** @default null */
             run?: string | null;
             /** @default null */
             issue?: string | null;
+            /** @default null */
+            device?: string | null;
+            /** @default false */
+            is_owner?: boolean;
+        };
+        /** NameInvitation */
+        NameInvitation: {
+            id: string;
         };
     };
     responses: never;
@@ -1866,6 +2134,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_invitation: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewInvitation"];
                 };
             };
             /** @description Refused. */
@@ -2172,6 +2476,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["StatePage"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_devices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Device"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_invitations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invitation"][];
                 };
             };
             /** @description Refused. */
@@ -2518,6 +2888,42 @@ export interface operations {
             };
         };
     };
+    readmit_person: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NamePerson"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInCode"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     remove_agent: {
         parameters: {
             query?: never;
@@ -2531,6 +2937,42 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": components["schemas"]["NameAgent"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_person: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NamePerson"];
             };
         };
         responses: {
@@ -2590,6 +3032,42 @@ export interface operations {
             };
         };
     };
+    rename_device: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RenameDevice"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Device"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     reset_limit: {
         parameters: {
             query?: never;
@@ -2613,6 +3091,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LimitInForce"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_device: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameDevice"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Device"];
                 };
             };
             /** @description Refused. */
@@ -2863,6 +3377,111 @@ export interface operations {
             };
         };
     };
+    show_sharing: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ShowSharing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sharing"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_sharing: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Share"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sharing"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stop_sharing: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sharing"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     update_agent: {
         parameters: {
             query?: never;
@@ -2991,6 +3610,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Caller"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    withdraw_invitation: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameInvitation"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
                 };
             };
             /** @description Refused. */

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from quarterdeck.hub.accounts.confinement import MAX_ITEMS, Openings, check_openings, check_variable_names
-from quarterdeck.hub.accounts.members import can_be_name, member_named, members
+from quarterdeck.hub.accounts.members import can_be_name, checked_name, member_named, members
 from quarterdeck.hub.accounts.secrets import keep_secrets, secrets_of
 from quarterdeck.hub.core.access import QUARTERDECK, Context, Grant
 from quarterdeck.hub.core.inputs import Input, Name, at_most, one_line, text
@@ -61,15 +61,13 @@ class AddAgent(Settings, frozen=True, kw_only=True):
 @writes(Grant.MANAGE)
 def add_agent(context: Context, args: AddAgent) -> Member:
     """Adds an agent. It may take the name of a removed one, or of one that was only discovered."""
-    if not can_be_name(args.name):
-        raise Invalid(
-            f"{args.name!r} cannot be a name: use up to 40 letters, digits, dots and dashes, "
-            f"and not {QUARTERDECK!r}."
-        )
+    checked_name(args.name)
     agent = Member(id=new_id(), created_at=now(), name=args.name, kind="agent", provider=args.provider)
     earlier = members.find(context, handle=args.name.casefold())
     if earlier is None:
         earlier = members.add(context, msgspec.structs.replace(agent, command=args.command or None))
+    elif earlier.kind == "person" and earlier.archived:
+        raise Conflict(f"{earlier.name} was a person's name; choose another.")
     elif not (earlier.archived or earlier.discovered):
         raise Conflict(f"{earlier.name} exists already; choose another name, or use `qd agent edit`.")
     agent = msgspec.structs.replace(agent, id=earlier.id, created_at=earlier.created_at, name=earlier.name)

@@ -8,7 +8,7 @@ from quarterdeck.hub.core.access import QUARTERDECK, Context, Grant
 from quarterdeck.hub.core.inputs import Nothing, choices
 from quarterdeck.hub.core.operations import reads
 from quarterdeck.hub.core.records import Records
-from quarterdeck.model.errors import NotFound
+from quarterdeck.model.errors import Invalid, NotFound
 from quarterdeck.model.records import Member
 
 NAME = r"\w(?:[\w.-]{0,38}\w)?"
@@ -23,6 +23,15 @@ members = Records(
 
 def can_be_name(name: str) -> bool:
     return bool(re.fullmatch(NAME, name)) and name.casefold() != QUARTERDECK
+
+
+def checked_name(name: str) -> str:
+    if not can_be_name(name):
+        raise Invalid(
+            f"{name!r} cannot be a name: use up to 40 letters, digits, dots and dashes, "
+            f"and not {QUARTERDECK!r}."
+        )
+    return name
 
 
 def member_named(context: Context, name: str) -> Member:

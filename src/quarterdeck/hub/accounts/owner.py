@@ -23,7 +23,7 @@ def create_workspace(transaction: Transaction, login: str) -> Caller:
     name = login if can_be_name(login) else "owner"
     owner = Caller("person", new_id(), name)
     transaction.connection.execute(
-        sa.insert(workspaces).values(id=owner.workspace, created_at=now(), cursor=0)
+        sa.insert(workspaces).values(id=owner.workspace, created_at=now(), owner=name, cursor=0)
     )
     members.add(Context(transaction, owner), Member(id=new_id(), created_at=now(), name=name, kind="person"))
     return owner

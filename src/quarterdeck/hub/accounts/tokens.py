@@ -1,10 +1,14 @@
 """Tokens for programs, and signing a browser in."""
 
+from contextlib import suppress
+
 import sqlalchemy as sa
 from msgspec import Struct
 
+from quarterdeck.hub.accounts.devices import Browser, add_device
 from quarterdeck.hub.core.access import (
     Caller,
+    CallerKind,
     Context,
     Grant,
     end_token,
@@ -20,7 +24,6 @@ from quarterdeck.model.errors import Conflict, NotFound, SignedOut
 from quarterdeck.model.time import Timestamp
 
 SIGN_IN_SECONDS = 10 * 60
-COOKIE_SECONDS = 30 * 24 * 3600
 
 
 class CreateToken(Input, frozen=True):
@@ -59,7 +62,7 @@ def create_token(context: Context, args: CreateToken) -> NewToken:
     label = one_line("token's name", args.name, 100)
     if any(token.name == label for token in list_tokens(context, Nothing())):
         raise Conflict(f"You have a token named {label!r} already; revoke it, or choose another name.")
-    bearer = Caller("runner" if args.runner else "person", context.caller.workspace, context.caller.name)
+    bearer = context.caller.acting_as("runner" if args.runner else "person")
     return NewToken(label, issue_token(context, bearer, label=label))
 
 
@@ -81,21 +84,39 @@ def revoke_token(context: Context, args: NameToken) -> None:
 @writes(Grant.MANAGE, secret=True)
 def create_sign_in_code(context: Context, args: Nothing) -> SignInCode:
     """A code that signs one browser in as you, once, within ten minutes, at `/#sign-in=CODE`."""
-    bearer = Caller("sign_in", context.caller.workspace, context.caller.name)
+    return sign_in_code_for(context, context.caller.name)
+
+
+def sign_in_code_for(context: Context, name: str) -> SignInCode:
+    bearer = context.caller.acting_as("sign_in", name)
     return SignInCode(issue_token(context, bearer, seconds=SIGN_IN_SECONDS))
 
 
-def redeem_sign_in_code(transaction: Transaction, code: str) -> str:
+def redeem_sign_in_code(transaction: Transaction, code: str, browser: Browser) -> str:
     """Gives the token for the browser's cookie."""
-    spent = SignedOut("This sign-in link has expired or was used already; run `qd open` for a new one.")
-    try:
+    spent = "This sign-in link has expired or was used already; run `qd open` for a new one."
+    return sign_browser_in(spend_code(transaction, code, "sign_in", spent), browser)
+
+
+def spend_code(transaction: Transaction, code: str, kind: CallerKind, refusal: str) -> Context:
+    with suppress(SignedOut):
         context = identify(transaction, code)
-    except SignedOut:
-        raise spent from None
-    if context.caller.kind != "sign_in" or not end_token(transaction, code):
-        raise spent
-    person = Caller("person", context.caller.workspace, context.caller.name)
-    return issue_token(context, person, seconds=COOKIE_SECONDS)
+        context.lock()
+        if context.caller.kind == kind and end_token(transaction, code):
+            return context
+    raise SignedOut(refusal)
+
+
+def sign_browser_in(context: Context, browser: Browser) -> str:
+    """One that is signed in as this person already stays the device that it is."""
+    person = context.caller.acting_as("person")
+    with suppress(SignedOut):
+        held = identify(context.transaction, browser.cookie).caller
+        if browser.cookie and held.device:
+            if held.acting_as("person") == person:
+                return browser.cookie
+            end_token(context.transaction, browser.cookie)
+    return add_device(context, person, browser)
 
 
 def _created_by(caller: Caller) -> sa.ColumnElement[bool]:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from quarterdeck.hub.core.store import Transaction, metadata
-from quarterdeck.hub.core.workspaces import LOCK, workspace_column
+from quarterdeck.hub.core.workspaces import LOCK, workspace_column, workspaces
 from quarterdeck.model.errors import Forbidden, SignedOut
 from quarterdeck.model.time import now
 
@@ -22,16 +22,18 @@ class Grant(Enum):
     CONTRIBUTE = "comment or file issues"
     ASK = "ask a person"
     MANAGE = "change issues, projects, agents or tokens"
+    OWN = "share the hub, or invite and remove people"
     SERVE = "take runs"
 
 
-CallerKind = Literal["person", "run", "runner", "sign_in", "hub"]
+CallerKind = Literal["person", "run", "runner", "sign_in", "invitation", "hub"]
 
 GRANTS: dict[CallerKind, set[Grant]] = {
-    "person": {Grant.READ, Grant.CONTRIBUTE, Grant.MANAGE},
+    "person": {Grant.READ, Grant.CONTRIBUTE, Grant.MANAGE, Grant.OWN},
     "run": {Grant.READ, Grant.CONTRIBUTE, Grant.ASK},
     "runner": {Grant.SERVE},
     "sign_in": set(),  # a one-time code, good only for getting a cookie
+    "invitation": set(),  # the same, for someone who is no member yet
     "hub": set(),  # the hub's own housekeeping, which calls no operation
 }
 
@@ -43,9 +45,15 @@ class Caller(Struct, frozen=True):
     run: str | None = None
     issue: str | None = None
     """For a run: the key of the issue that it works on."""
+    device: str | None = None
+    """For a signed-in browser: its id."""
+    is_owner: bool = False
 
     def may(self, grant: Grant) -> bool:
-        return grant in GRANTS[self.kind]
+        return grant in GRANTS[self.kind] and (self.is_owner or grant is not Grant.OWN)
+
+    def acting_as(self, kind: CallerKind, name: str | None = None) -> "Caller":
+        return Caller(kind, self.workspace, name or self.name)
 
 
 @dataclass
@@ -81,19 +89,23 @@ tokens = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("run", sa.Text, index=True),
     sa.Column("issue", sa.Text),
+    sa.Column("device", sa.Text, unique=True),
     sa.Column("label", sa.Text),
     sa.Column("created_at", sa.Text, nullable=False),
     sa.Column("expires_at", sa.Text),
 )
 
 _INSERT = sa.insert(tokens)
-_FIND = sa.select(*(tokens.c[name] for name in Caller.__struct_fields__)).where(
+_FIND: sa.Executable = sa.select(
+    *(tokens.c[name] for name in Caller.__struct_fields__[:-1]), workspaces.c.owner == tokens.c.name
+).where(
+    workspaces.c.id == tokens.c.workspace,
     tokens.c.digest == sa.bindparam("digest"),
     sa.or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > sa.bindparam("now")),
 )
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
@@ -103,11 +115,12 @@ def issue_token(
     token = "qd_" + secrets.token_urlsafe(32)
     context.execute(
         _INSERT,
-        digest=_digest(token),
+        digest=digest_of(token),
         kind=bearer.kind,
         name=bearer.name,
         run=bearer.run,
         issue=bearer.issue,
+        device=bearer.device,
         label=label,
         created_at=now(),
         expires_at=now(seconds) if seconds else None,
@@ -117,7 +130,7 @@ def issue_token(
 
 def token_topic(token: str | None) -> str:
     """Announced when the token is ended, so that calls that wait with it end too."""
-    return _digest(token or "")
+    return digest_of(token or "")
 
 
 def end_tokens(transaction: Transaction, *conditions: sa.ColumnElement[bool]) -> bool:
@@ -129,13 +142,13 @@ def end_tokens(transaction: Transaction, *conditions: sa.ColumnElement[bool]) ->
 
 
 def end_token(transaction: Transaction, token: str) -> bool:
-    return end_tokens(transaction, tokens.c.digest == _digest(token))
+    return end_tokens(transaction, tokens.c.digest == digest_of(token))
 
 
 def identify(transaction: Transaction, token: str | None) -> Context:
     if not token:
         raise SignedOut("This needs a token. `qd token create NAME` makes one; `qd open` signs a browser in.")
-    row = transaction.connection.execute(_FIND, {"digest": _digest(token), "now": now()}).first()
+    row = transaction.connection.execute(_FIND, {"digest": digest_of(token), "now": now()}).first()
     if row is None:
         raise SignedOut("This token is not valid: it is mistyped, expired or revoked, or its run has ended.")
     return Context(transaction, Caller(*row))
@@ -144,7 +157,11 @@ def identify(transaction: Transaction, token: str | None) -> Context:
 def authorize(transaction: Transaction, token: str | None, grant: Grant) -> Context:
     context = identify(transaction, token)
     if not context.caller.may(grant):
-        raise Forbidden(f"A {context.caller.kind.replace('_', '-')} token may not {grant.value}.")
+        kind = context.caller.kind
+        if grant in GRANTS[kind]:
+            raise Forbidden(f"Only the owner may {grant.value}.")
+        bearer = "An invitation" if kind == "invitation" else f"A {kind.replace('_', '-')} token"
+        raise Forbidden(f"{bearer} may not {grant.value}.")
     return context
 
 

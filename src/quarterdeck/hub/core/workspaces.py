@@ -9,6 +9,7 @@ workspaces = sa.Table(
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("created_at", sa.Text, nullable=False),
+    sa.Column("owner", sa.Text, nullable=False),
     sa.Column("cursor", sa.BigInteger, nullable=False),
 )
 

@@ -50,6 +50,7 @@ def upgrade() -> None:
         "workspaces",
         _text("id", key=True),
         _text("created_at"),
+        _text("owner"),
         sa.Column("cursor", sa.BigInteger, nullable=False),
     )
     op.create_table(
@@ -75,8 +76,15 @@ def upgrade() -> None:
         _workspace(),
         *map(_text, ("kind", "name", "created_at")),
         *(_text(name, null=True) for name in ("run", "issue", "label", "expires_at")),
+        sa.Column("device", sa.Text, unique=True),
         sa.Index("ix_tokens_run", "run"),
     )
+    op.create_table(
+        "devices",
+        sa.Column("id", sa.Text, sa.ForeignKey("tokens.device", ondelete="CASCADE"), primary_key=True),
+        *map(_text, ("name", "origin", "last_used_at")),
+    )
+    op.create_table("shares", _workspace(key=True), _text("data"))
 
     _records("members", _text("handle"), sa.UniqueConstraint("workspace", "handle", name="members_by_handle"))
     op.create_table(

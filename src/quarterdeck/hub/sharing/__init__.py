@@ -1,0 +1,1 @@
+"""Reaching the hub from other devices, over HTTPS."""
