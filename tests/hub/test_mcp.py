@@ -11,7 +11,7 @@ from tests.hub.server import bearer
 SHARED = {
     *("list_members", "list_projects", "list_issues", "show_issue", "get_diff", "read_events"),
     "search_issues",
-    *("create_issue", "add_comment"),
+    *("create_issue", "add_comment", "more"),
 }
 
 

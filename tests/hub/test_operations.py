@@ -8,6 +8,7 @@ from openapi_spec_validator import validate
 
 from quarterdeck.hub import openapi
 from quarterdeck.hub.accounts.secrets import agent_secrets
+from quarterdeck.hub.board.attachments import Upload, note_upload
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.features import OPERATIONS, metadata
 from quarterdeck.model.errors import Forbidden, NotFound, QuarterdeckError, SignedOut
@@ -15,6 +16,8 @@ from quarterdeck.model.events import Permission, Text
 from tests.hub.harness import Board
 
 SECRET = "the-value-of-a-variable"
+ATTACHMENT = "a" * 21
+UPLOAD = Upload("0" * 64, 1, "image/png")
 RUN = "the id of the run on APP-1"
 DEVICE, INVITATION = "the id of a second member's device", "the id of an open invitation"
 PERSON, AGENT, BOTH = {"person"}, {"run"}, {"person", "run"}
@@ -66,6 +69,33 @@ TOUR = {
     "ask_person": (AGENT, {"question": "Which?"}),
     "list_issues": (BOTH, {"project": "APP", "label": "b", "assignee": "new", "after": "APP-1", "limit": 5}),
     "search_issues": (BOTH, {"query": "task", "project": "APP", "limit": 5}),
+    "set_status": (PERSON, {"name": "QA", "group": "in_review", "colour": "#112233", "rename": "Test"}),
+    "list_statuses": (BOTH, {}),
+    "set_label": (PERSON, {"name": "b", "colour": "#112233", "rename": "c"}),
+    "list_labels": (BOTH, {}),
+    "set_property": (PERSON, {"name": "Size", "type": "multi_select", "add_options": ["S", "L"]}),
+    "list_properties": (BOTH, {}),
+    "update_issues": (
+        PERSON,
+        {"edits": [{"key": "APP-2", "due": "2027-03-31", "properties": {"Size": ["S"]}}]},
+    ),
+    "place_issue": (PERSON, {"key": "APP-2", "before": "APP-1"}),
+    "save_view": (PERSON, {"name": "Big", "shared": True, "filters": {"project": "APP"}}),
+    "list_views": (BOTH, {}),
+    "count_issues": (BOTH, {"view": "Big", "project": "APP", "properties": {"Size": "S"}, "by": "label"}),
+    "set_pin": (PERSON, {"issue": "APP-1", "pinned": True}),
+    "list_pins": (PERSON, {}),
+    "list_activity": (BOTH, {"key": "APP-2", "after": 0}),
+    "edit_comment": (PERSON, {"comment": "APP-1#1", "body": "@pal, please", "seen": {"body": "@pal"}}),
+    "react": (BOTH, {"comment": "APP-1#1", "emoji": "👍"}),
+    "resolve_thread": (BOTH, {"comment": "APP-1#1"}),
+    "delete_comment": (PERSON, {"comment": "APP-1#1"}),
+    "add_attachment": (BOTH, {"issue": "APP-1", "name": "a.png", "digest": UPLOAD.digest, "id": ATTACHMENT}),
+    "remove_attachment": (PERSON, {"attachment": ATTACHMENT}),
+    "remove_view": (PERSON, {"name": "Big"}),
+    "remove_property": (PERSON, {"name": "Size"}),
+    "remove_label": (PERSON, {"name": "c"}),
+    "remove_status": (PERSON, {"name": "Test"}),
     "show_issues": (BOTH, {"parent": "APP-1", "status": ["todo"]}),
     "show_issue": (BOTH, {"key": "APP-1", "wait": 0}),
     "get_diff": (BOTH, {"key": "APP-1"}),
@@ -103,6 +133,7 @@ async def asking_run(board):
     await board.add_person("grace")
     IDS[DEVICE] = (await board.list_devices())[0]["id"]
     IDS[INVITATION] = (await board.create_invitation())["id"]
+    await board.as_runner(lambda context: note_upload(context, UPLOAD))
     return start
 
 

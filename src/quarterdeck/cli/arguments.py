@@ -12,6 +12,8 @@ from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import Invalid, QuarterdeckError
 
 MAX_FILE_BYTES = 1 << 20
+# So that a Markdown list, which starts with a dash, is text.
+TEXT_MAY_START_WITH_DASH = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
@@ -32,6 +34,7 @@ issue_keys = _completing(
 )
 member_names = _completing("list_members", "name")
 project_keys = _completing("list_projects", "key")
+custom_statuses = _completing("list_statuses", "name")
 run_ids = _completing("list_runs", "id")
 
 issue_argument = click.argument("key", envvar="QD_ISSUE", shell_complete=issue_keys)

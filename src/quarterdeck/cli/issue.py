@@ -2,34 +2,33 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import click
 
+from quarterdeck.cli import tracking
 from quarterdeck.cli.arguments import (
+    TEXT_MAY_START_WITH_DASH,
     given,
     issue_argument,
+    issue_keys,
     member_names,
     project_here,
     project_keys,
     read_text,
 )
 from quarterdeck.cli.follow import wait_until_idle
-from quarterdeck.cli.issue_view import print_issue, print_patch
-from quarterdeck.cli.output import Json, json_option, print_json, report, say, styled, table
+from quarterdeck.cli.issue_options import field_options, filter_options, order_options, used, view_option
+from quarterdeck.cli.issue_view import print_issue, print_issues, print_patch
+from quarterdeck.cli.output import Json, json_option, print_json, report, say
 from quarterdeck.cli.search import search
 from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import QuarterdeckError
 
 PAGE = 1000
 STOP_SECONDS = 60
-STATUS = click.Choice(["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"], False)
-PRIORITY = click.Choice(["urgent", "high", "medium", "low", "none"], False)
-
-body_option = click.option("--body", help="The description, in Markdown.")
-body_file_option = click.option(
-    "--body-file", metavar="FILE", help="Read the description from a file, or - for stdin."
-)
+CLEARABLE = ("parent", "start", "due", "duplicate_of", "assignee")
 
 
 @click.group()
@@ -37,21 +36,18 @@ def issue() -> None:
     """File, assign, follow and read issues."""
 
 
-issue.add_command(search)
+for command in (search, *tracking.COMMANDS):
+    issue.add_command(command)
 
 
 @issue.command()
 @click.argument("title")
 @click.option("--project", shell_complete=project_keys, help="Default: the one you are in, or the only one.")
-@body_option
-@body_file_option
 @click.option(
     "--assign", "assignee", metavar="NAME", shell_complete=member_names, help="An agent starts at once."
 )
-@click.option("--status", type=STATUS)
-@click.option("--priority", type=PRIORITY)
 @click.option("--label", "labels", multiple=True)
-@click.option("--parent", metavar="KEY", help="Make it a sub-issue.")
+@field_options
 @json_option
 def create(
     title: str, project: str | None, body: str | None, body_file: str | None, as_json: bool, **options: Any
@@ -63,55 +59,61 @@ def create(
         "create_issue", title=title, project=project, **_body(body, body_file), **given(**options)
     )
     assigned = f", assigned to {created['assignee']}" if created["assignee"] else ""
-    _report(hub, created["key"], as_json, f"Filed {created['key']}{assigned}.")
+    _report(hub, created["key"], as_json, f"Filed {created['key']}{assigned}.{_hold(created)}")
 
 
 @issue.command()
-@issue_argument
+@click.argument("keys", nargs=-1, required=True, envvar="QD_ISSUE", shell_complete=issue_keys)
 @click.option("--title")
-@body_option
-@body_file_option
-@click.option("--status", type=STATUS)
-@click.option("--priority", type=PRIORITY)
-@click.option("--label", "labels", multiple=True, help="Replaces the labels; an empty one clears them.")
+@field_options
+@click.option("--not-blocked-by", "remove_blocked_by", metavar="KEY", multiple=True)
+@click.option("--duplicate-of", metavar="KEY", help="Also cancels it.")
+@click.option("--assign", "assignee", metavar="NAME", shell_complete=member_names)
+@click.option("--label", "labels", multiple=True, help="Replaces the labels.")
+@click.option("--add-label", "add_labels", multiple=True)
+@click.option("--remove-label", "remove_labels", multiple=True)
 @json_option
 def edit(
-    key: str, body: str | None, body_file: str | None, labels: tuple[str, ...], as_json: bool, **options: Any
+    keys: tuple[str, ...], body: str | None, body_file: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Change an issue."""
-    fields = {name: value for name, value in options.items() if value is not None} | _body(body, body_file)
-    fields |= {"labels": list(filter(None, labels))} if labels else {}
+    """Change one issue or many: all of them, or none if one is refused.
+
+    An empty value clears a field. `--set NAME+=OPTION` and `NAME-=OPTION` change a part of a multi_select.
+    """
+    options["add_blocked_by"] = options.pop("blocked_by")
+    fields = _property_edits(options.pop("properties") or {}) | _body(body, body_file)
+    fields |= {name: (value or None) if name in CLEARABLE else value for name, value in used(options).items()}
+    if "labels" in fields:
+        fields["labels"] = list(filter(None, fields["labels"]))
     if not fields:
         raise click.UsageError("Say what to change, such as --status done.")
     hub = Hub()
-    _report(hub, key, as_json, f"Changed {hub.call('update_issue', key=key, **fields)['key']}.")
+    if len(keys) == 1:
+        changed = hub.call("update_issue", key=keys[0], **fields)
+        _report(hub, changed["key"], as_json, f"Changed {changed['key']}.{_hold(changed)}")
+        return
+    changed = hub.call("update_issues", edits=[{"key": key, **fields} for key in keys])
+    report(as_json, changed, f"Changed {len(changed):,} issues.")
 
 
 @issue.command("list")
-@click.option("--project", shell_complete=project_keys)
-@click.option("--status", type=STATUS, multiple=True)
-@click.option("--assignee", metavar="NAME", shell_complete=member_names)
-@click.option("--label")
+@filter_options
+@view_option
+@order_options
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N.")
 @json_option
-def list_(as_json: bool, **filters: Any) -> None:
-    """List issues, oldest first."""
-    found = list(_pages("show_issues" if as_json else "list_issues", given(**filters)))
+def list_(as_json: bool, limit: int | None, **options: Any) -> None:
+    """List issues, oldest first. A repeated filter matches any of its values."""
+    found = list(
+        islice(_pages("show_issues" if as_json else "list_issues", used(options), limit or PAGE), limit)
+    )
     if as_json:
         print_json(found)
-        return
-    rows = (
-        (
-            i["key"],
-            styled(i["status"]),
-            styled(i["priority"].replace("none", "")),
-            i["assignee"],
-            i["title"],
-            i["branch"],
+    else:
+        print_issues(
+            found,
+            "No issue matches." if used(options) else "No issues yet; `qd issue create TITLE` files one.",
         )
-        for i in found
-    )
-    empty = "No issue matches." if given(**filters) else "No issues yet; `qd issue create TITLE` files one."
-    table(("Key", "Status", "Priority", "Assignee", "Title", "Branch"), rows, empty=empty, wide="Title")
 
 
 @issue.command()
@@ -130,7 +132,7 @@ def assign(key: str, name: str, as_json: bool) -> None:
     """Give an issue to a person or an agent. An agent starts at once."""
     hub = Hub()
     assigned = hub.call("assign_issue", key=key, assignee=name)
-    _report(hub, key, as_json, f"Assigned {assigned['key']} to {assigned['assignee']}.")
+    _report(hub, key, as_json, f"Assigned {assigned['key']} to {assigned['assignee']}.{_hold(assigned)}")
 
 
 @issue.command()
@@ -142,17 +144,20 @@ def unassign(key: str, as_json: bool) -> None:
     _report(hub, key, as_json, f"{hub.call('update_issue', key=key, assignee=None)['key']} has no assignee.")
 
 
-# So that a Markdown list, which starts with a dash, is text.
-@issue.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@issue.command(context_settings=TEXT_MAY_START_WITH_DASH)
 @issue_argument
 @click.argument("text")
+@click.option("--reply-to", metavar="NUMBER", help="A reply to an agent's comment goes to that agent.")
 @json_option
-def comment(key: str, text: str, as_json: bool) -> None:
+def comment(key: str, text: str, reply_to: str | None, as_json: bool) -> None:
     """Add a comment. It reaches the agent on the issue, or the one that it names with @.
 
     On a closed or unassigned issue, only @ wakes an agent. With - as TEXT, it is read from stdin.
     """
-    hub, fields = Hub(), {"issue": key, "body": read_text(text) if text == "-" else text}
+    hub, fields = (
+        Hub(),
+        {"issue": key, "body": read_text(text) if text == "-" else text, "reply_to": reply_to},
+    )
     woken = [] if as_json else hub.call("preview_comment", **fields)
     added = hub.call("add_comment", **fields)
     reach = f"It goes to {', '.join(woken)}." if woken else "It wakes no agent."
@@ -227,15 +232,29 @@ def _body(body: str | None, file: str | None) -> dict[str, str]:
     return {"body": read_text(file)} if file else {} if body is None else {"body": body}
 
 
+def _property_edits(values: dict[str, str]) -> Json:
+    edits: Json = {}
+    for name, value in values.items():
+        if field := {"+": "add_options", "-": "remove_options"}.get(name[-1:]):
+            edits.setdefault(field, {})[name[:-1]] = [value]
+        else:
+            edits.setdefault("properties", {})[name] = value
+    return edits
+
+
+def _hold(issue: Json) -> str:
+    return f" {issue['blocked_reason']}" if issue["blocked_by"] and issue["blocked_reason"] else ""
+
+
 def _report(hub: Hub, key: str, as_json: bool, sentence: str) -> None:
     report(as_json, as_json and hub.call("show_issue", key=key), sentence)
 
 
-def _pages(operation: str, filters: Json) -> Iterator[Json]:
+def _pages(operation: str, filters: Json, size: int) -> Iterator[Json]:
     hub, after = Hub(), None
     while True:
-        page = hub.call(operation, **filters, after=after, limit=PAGE)
+        page = hub.call(operation, **filters, after=after, limit=min(size, PAGE))
         yield from page
-        if len(page) < PAGE:
+        if len(page) < min(size, PAGE):
             return
         after = page[-1]["key"]

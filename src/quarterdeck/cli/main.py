@@ -15,6 +15,14 @@ from quarterdeck.model.errors import QuarterdeckError
 SECTIONS = {
     "Start here": {"up": "up", "do": "do", "open": "status"},
     "The board": {"issue": "issue", "run": "run", "agent": "agent", "project": "project", "limit": "limit"},
+    "Organising": {
+        "comment": "comment",
+        "view": "view",
+        "pin": "view",
+        "label": "vocabulary",
+        "statuses": "vocabulary",
+        "property": "vocabulary",
+    },
     "This machine": {
         "status": "status",
         "down": "services",

@@ -8,7 +8,7 @@ import msgspec
 from starlette.applications import Starlette
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.middleware import Middleware
-from starlette.middleware.gzip import GZipMiddleware
+from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route, WebSocketRoute
@@ -20,9 +20,11 @@ from quarterdeck.hub.core.inputs import parse
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.core.store import Store
 from quarterdeck.hub.entrance import Entrance
+from quarterdeck.hub.files import Files
 from quarterdeck.hub.guard import Guard, token_of
 from quarterdeck.hub.runs.link import Link
 from quarterdeck.model.errors import Invalid, QuarterdeckError, TooLarge
+from quarterdeck.model.files import FILES_PATH, OPAQUE
 from quarterdeck.model.link import REFUSED
 
 MAX_BODY_BYTES = 2 << 20
@@ -132,7 +134,7 @@ class Routes:
             await _hang_up(socket, errors)
 
 
-def create_app(store: Store, entrance: Entrance) -> Starlette:
+def create_app(store: Store, entrance: Entrance, files: Files) -> Starlette:
     routes = Routes(store, entrance)
     return Starlette(
         routes=[
@@ -143,13 +145,23 @@ def create_app(store: Store, entrance: Entrance) -> Starlette:
             Route("/api/sign_out", entrance.sign_out, methods=["POST"]),
             WebSocketRoute("/api/socket", routes.socket),
             WebSocketRoute("/api/runner", routes.runner),
+            Route(FILES_PATH, files.upload, methods=["POST"]),
+            Route(FILES_PATH + "/{digest}", files.download),
             Route("/api/{name}", routes.operation, methods=["POST"]),
             Route("/mcp", routes.mcp, methods=["POST"]),
             Mount("/assets", pages.Assets()),
             Route("/{name}.{suffix}", pages.top_file),
             Route("/{path:page}", pages.page),
         ],
-        middleware=[Middleware(Guard), Middleware(GZipMiddleware, COMPRESS_FROM_BYTES, compresslevel=3)],
+        middleware=[
+            Middleware(Guard),
+            Middleware(
+                GZipMiddleware,
+                COMPRESS_FROM_BYTES,
+                compresslevel=3,
+                exclude_content_types=(*DEFAULT_EXCLUDED_CONTENT_TYPES, OPAQUE),
+            ),
+        ],
         exception_handlers={
             QuarterdeckError: _refusal,
             ClientDisconnect: lambda *_: Response(status_code=400),

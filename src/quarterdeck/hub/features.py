@@ -1,7 +1,20 @@
 """Importing a feature declares its tables, operations and listeners. A new feature adds a line here."""
 
 from quarterdeck.hub.accounts import agents, devices, members, people, tokens
-from quarterdeck.hub.board import comments, first_screen, issues, projects
+from quarterdeck.hub.board import (
+    activity,
+    attachments,
+    comments,
+    discussion,
+    first_screen,
+    issues,
+    labels,
+    listing,
+    projects,
+    properties,
+    statuses,
+    views,
+)
 from quarterdeck.hub.core import feed
 from quarterdeck.hub.core.operations import OPERATIONS
 from quarterdeck.hub.core.store import metadata
@@ -20,8 +33,16 @@ FEATURES = (
     sharing,
     projects,
     issues,
+    listing,
+    statuses,
+    labels,
+    properties,
+    views,
+    activity,
     comments,
     board_search,
+    discussion,
+    attachments,
     events,
     runners,
     work,

@@ -21,11 +21,22 @@ from quarterdeck.model.errors import Invalid, QuarterdeckError
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 PARSE_ERROR, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32601, -32602
 
+MORE = "more"
+# Only a client with a replica has a use for these fields.
+FOR_REPLICAS = ("id", "rank", "seen", "settled")
+# The hub checks these and says what is wrong, so a model need not read them in every session.
+UNSAID = ("title", "pattern", "maxLength", "maxItems", "propertyNames", "additionalProperties")
+
 
 class Params(msgspec.Struct, rename="camel"):
     protocol_version: str = ""
     name: str = ""
     arguments: msgspec.Raw = msgspec.Raw()
+
+
+class More(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    input: msgspec.Raw = msgspec.Raw()
 
 
 class Message(msgspec.Struct):
@@ -43,7 +54,9 @@ async def respond(store: Store, token: str | None, caller: Caller, body: bytes) 
     if message.id is UNSET or message.method is None:
         return None
     params = message.params or Params()
-    tools = [name for name, operation in OPERATIONS.items() if operation.tool and caller.may(operation.grant)]
+    allowed = [operation for operation in OPERATIONS.values() if caller.may(operation.grant)]
+    folded = [operation.name for operation in allowed if operation.folded]
+    tools = [operation.name for operation in allowed if operation.tool] + [MORE] * bool(folded)
     result: dict[str, Any]
     match message.method:
         case "initialize":
@@ -57,9 +70,11 @@ async def respond(store: Store, token: str | None, caller: Caller, body: bytes) 
         case "ping":
             result = {}
         case "tools/list":
-            result = {"tools": [_describe(name) for name in tools]}
+            result = {
+                "tools": [_describe_more(folded) if name == MORE else _describe(name) for name in tools]
+            }
         case "tools/call" if params.name in tools:
-            result = await _call_tool(store, token, params)
+            result = await _call_tool(store, token, params, folded)
         case "tools/call":
             return _error(
                 message.id, INVALID_PARAMS, f"No tool {params.name[:80]!r}; yours are: {', '.join(tools)}."
@@ -69,13 +84,61 @@ async def respond(store: Store, token: str | None, caller: Caller, body: bytes) 
     return {"jsonrpc": "2.0", "id": message.id, "result": result}
 
 
-async def _call_tool(store: Store, token: str | None, params: Params) -> dict[str, Any]:
+async def _call_tool(store: Store, token: str | None, params: Params, folded: list[str]) -> dict[str, Any]:
     arguments = bytes(params.arguments)
     try:
-        reply = await call(store, token, params.name, b"" if arguments == b"null" else arguments)
+        if params.name == MORE:
+            reply = await _call_folded(store, token, parse(f"input of {MORE}", arguments, More), folded)
+        else:
+            reply = await call(store, token, params.name, b"" if arguments == b"null" else arguments)
     except QuarterdeckError as error:
         return {"content": [{"type": "text", "text": str(error)}], "isError": True}
     return {"content": [{"type": "text", "text": reply.decode()}], "isError": False}
+
+
+async def _call_folded(store: Store, token: str | None, more: More, folded: list[str]) -> bytes:
+    if more.name not in folded:
+        raise Invalid(f"There is no {more.name[:80]!r}; choose one of: {', '.join(folded)}.")
+    if bytes(more.input) in (b"", b"null"):
+        return msgspec.json.encode(_describe(more.name))
+    return await call(store, token, more.name, bytes(more.input))
+
+
+def _describe_more(folded: list[str]) -> dict[str, Any]:
+    fields = {"name": {"type": "string", "enum": folded}, "input": {"type": "object"}}
+    return {
+        "name": MORE,
+        "description": "Calls a rarer tool. Without `input`, describes it.",
+        "inputSchema": {"type": "object", "properties": fields, "required": ["name"]},
+        "annotations": {"readOnlyHint": False},
+    }
+
+
+def _lean(schema: dict[str, Any], components: dict[str, Any]) -> dict[str, Any]:
+    """Whole in itself, and without what tells a model nothing."""
+    if "$ref" in schema:
+        return _lean(components[schema["$ref"].rpartition("/")[2]], components)
+    lean = {word: value for word, value in schema.items() if word not in UNSAID}
+    if "properties" in lean:
+        fields = lean["properties"].items()
+        lean["properties"] = {
+            name: _lean(part, components) for name, part in fields if name not in FOR_REPLICAS
+        }
+    if "items" in lean:
+        lean["items"] = _lean(lean["items"], components)
+    if "anyOf" in lean:
+        is_optional = lean.get("default", UNSET) is None
+        kinds = [
+            _lean(kind, components)
+            for kind in lean.pop("anyOf")
+            if not (is_optional and kind == {"type": "null"})
+        ]
+        lean |= kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    return {
+        word: value
+        for word, value in lean.items()
+        if value not in (None, "", [], (), {}) or word == "properties"
+    }
 
 
 @cache
@@ -85,7 +148,7 @@ def _describe(name: str) -> dict[str, Any]:
     return {
         "name": name,
         "description": operation.description,
-        "inputSchema": schemas[operation.input.__name__],
+        "inputSchema": _lean(schemas[operation.input.__name__], schemas),
         "annotations": {"readOnlyHint": not operation.writes},
     }
 

@@ -15,6 +15,7 @@ from quarterdeck.hub.app import create_app
 from quarterdeck.hub.core.store import Store, Transaction, unusable
 from quarterdeck.hub.core.vault import Vault
 from quarterdeck.hub.entrance import Entrance
+from quarterdeck.hub.files import Files
 from quarterdeck.hub.housekeeping import keep_house, open_for_business
 from quarterdeck.hub.http import Server
 from quarterdeck.hub.migrations import migrate
@@ -49,13 +50,18 @@ async def serve(
     )
     try:
         keys = await _open(store, data / "keys.json", owner)
-        entrance = Entrance(store)
-        app = create_app(store, entrance)
+        entrance, files = Entrance(store), Files(store, data / "files")
+        app = create_app(store, entrance, files)
         server, doorkeeper = Server(app), Doorkeeper(store, app)
         await doorkeeper.settle()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(server.serve([listener]))
-            chores = (keep_house(store), entrance.keep_noting_use(), doorkeeper.keep_in_step())
+            chores = (
+                keep_house(store),
+                entrance.keep_noting_use(),
+                doorkeeper.keep_in_step(),
+                files.keep_tidy(),
+            )
             running = [tasks.create_task(chore) for chore in chores]
             on_ready(keys)
             await stop.wait()

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from quarterdeck.model.events import Event, Failure, Usage
 from quarterdeck.model.records import (
+    Attachment,
     Changes,
     Comment,
     Issue,
@@ -14,6 +15,7 @@ from quarterdeck.model.records import (
     Room,
     Run,
     Secrets,
+    Status,
 )
 
 HEARTBEAT_SECONDS = 5
@@ -47,6 +49,13 @@ class Delivered(Struct, frozen=True):
     changes: Changes
     patch: bytes | None
     """None when it is larger than MAX_PATCH_BYTES."""
+
+
+class Blocker(Struct, frozen=True):
+    key: str
+    title: str
+    status: Status
+    branch: str | None
 
 
 class Tagged(Struct, tag=True, frozen=True):
@@ -129,6 +138,8 @@ class Start(Tagged, frozen=True):
     run: Run
     limits: dict[str, float | None]
     resume: Resume | None
+    attachments: tuple[Attachment, ...] = ()
+    blockers: tuple[Blocker, ...] = ()
 
 
 class Tell(Tagged, frozen=True):
@@ -138,6 +149,8 @@ class Tell(Tagged, frozen=True):
     comments: tuple[Comment, ...]
     last_message: int
     """The newest of them that is meant for the agent. It needs another turn unless it has heard that."""
+    attachments: tuple[Attachment, ...] = ()
+    """All that the issue has by now."""
 
 
 class Stop(Tagged, frozen=True):

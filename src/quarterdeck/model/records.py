@@ -3,9 +3,10 @@
 A member's name and a project's key never change once used, so records refer to them directly.
 """
 
-from typing import Literal
+from datetime import date
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from quarterdeck.model.events import Failure, Payer, RunState, Usage
 from quarterdeck.model.time import Timestamp
@@ -13,6 +14,15 @@ from quarterdeck.model.time import Timestamp
 Status = Literal["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"]
 Priority = Literal["urgent", "high", "medium", "low", "none"]
 Mode = Literal["auto", "ask", "read_only", "unconfined"]
+PropertyType = Literal["text", "number", "select", "multi_select", "date", "checkbox", "url", "member"]
+PropertyValue = str | int | float | bool | tuple[str, ...]
+Layout = Literal["board", "list", "table", "swimlane", "timeline"]
+Grouping = Literal["status", "priority", "assignee", "project", "parent", "label"]
+Order = Literal["created", "updated", "priority", "due", "rank"]
+
+Name = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00]*$")]
+"""Something to look up: a key, an id or a member's name."""
+Names = Annotated[tuple[Name, ...], Meta(max_length=50)]
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -128,6 +138,8 @@ class Issue(Rewritable, frozen=True, kw_only=True):
     title: str
     body: str = ""
     status: Status = "todo"
+    custom_status: str | None = None
+    """The name of one whose group is `status`."""
     blocked_reason: str | None = None
     priority: Priority = "none"
     labels: tuple[str, ...] = ()
@@ -135,12 +147,21 @@ class Issue(Rewritable, frozen=True, kw_only=True):
     creator: str
     parent: str | None = None
     """The key of the issue that this is a sub-issue of."""
+    blocked_by: tuple[str, ...] = ()
+    duplicate_of: str | None = None
+    start: date | None = None
+    due: date | None = None
+    rank: str | None = None
+    """Its place in the manual order: the digits of a hexadecimal fraction. None stands for its id."""
+    properties: dict[str, PropertyValue] = {}
+    subscribers: tuple[str, ...] = ()
+    """People, never agents."""
     branch: str | None = None
     changes: Changes | None = None
     updated_at: Timestamp
 
 
-class Comment(Record, frozen=True, kw_only=True):
+class Comment(Rewritable, frozen=True, kw_only=True):
     issue: str
     number: int
     """Its place in the issue's thread, from 1."""
@@ -150,6 +171,82 @@ class Comment(Record, frozen=True, kw_only=True):
     """An `answer` is an agent's last words in a turn."""
     body: str
     run: str | None = None
+    reply_to: str | None = None
+    thread: str | None = None
+    """The id of its thread's first comment. None for that comment itself."""
+    resolved_by: str | None = None
+    """On a thread's first comment."""
+    reactions: dict[str, tuple[str, ...]] = {}
+    """By emoji, the members who gave it."""
+    edited_at: Timestamp | None = None
+    deleted: bool = False
+    """It has lost its text, but keeps its number and its replies."""
+
+
+class Attachment(Record, frozen=True, kw_only=True):
+    issue: str
+    name: str
+    digest: str
+    """The SHA-256 of its content, which is served at `/api/files/DIGEST`."""
+    size: int
+    media_type: str
+    """That of a raster image, or else `application/octet-stream`."""
+    author: str
+
+
+class CustomStatus(Record, frozen=True, kw_only=True):
+    name: str
+    group: Status
+    colour: str | None = None
+
+
+class Label(Record, frozen=True, kw_only=True):
+    """Issues can also carry a label that has no record."""
+
+    name: str
+    colour: str | None = None
+
+
+class Property(Record, frozen=True, kw_only=True):
+    name: str
+    type: PropertyType
+    options: tuple[str, ...] = ()
+
+
+class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """An issue must match every filter, and any item of a list."""
+
+    project: Name | None = None
+    status: Names = ()
+    open: bool | None = None
+    priority: Annotated[tuple[Priority, ...], Meta(max_length=5)] = ()
+    assignee: Name | Names | None = None
+    assigned: bool | None = None
+    creator: Name | None = None
+    subscriber: Name | None = None
+    label: Name | Names | None = None
+    parent: Name | None = None
+    blocked_by: Name | None = None
+    blocked: Annotated[bool, Meta(description="Has an open blocker.")] | None = None
+    due_from: date | None = None
+    due_until: date | None = None
+    updated_since: date | None = None
+    properties: dict[Name, PropertyValue] = {}
+
+
+class View(Personal, frozen=True, kw_only=True):
+    name: str
+    layout: Layout = "list"
+    filters: Filters = Filters()
+    group_by: Grouping | None = None
+    order: Order = "created"
+    descending: bool = False
+
+
+class Pin(Personal, frozen=True, kw_only=True):
+    issue: str | None = None
+    view: str | None = None
+    """The view's id."""
 
 
 class Request(Struct, frozen=True):
@@ -178,6 +275,10 @@ class Run(Record, frozen=True, kw_only=True):
     runner, no free slot, and another run on the issue."""
     budget: str | None = None
     """The name of the budget that holds it."""
+    blockers: tuple[str, ...] = ()
+    """The keys of the open issues that hold it."""
+    summoned: bool = False
+    """A person addressed the agent directly, so blockers do not hold it."""
     due_at: Timestamp | None = None
     """When it goes on by itself."""
     question: str | None = None
@@ -262,6 +363,12 @@ class State(Struct, kw_only=True):
     projects: list[Project]
     issues: list[Issue]
     comments: list[Comment]
+    attachments: list[Attachment]
+    statuses: list[CustomStatus]
+    labels: list[Label]
+    properties: list[Property]
+    views: list[View]
+    pins: list[Pin]
     runs: list[Run]
     runners: list[Runner]
     limits: list[Limit]

@@ -25,3 +25,13 @@ def remove(path: Path) -> None:
                 if not folder.is_symlink():
                     folder.chmod(0o700)
         shutil.rmtree(path)
+
+
+def flush_folder(folder: Path) -> None:
+    """Makes a new name in it outlast a power cut. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

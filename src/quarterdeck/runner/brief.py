@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Iterable
 
+from quarterdeck.model.files import FILES_PATH
 from quarterdeck.model.link import Start
-from quarterdeck.model.records import Comment, Issue, Request
+from quarterdeck.model.records import Attachment, Comment, Issue, PropertyValue, Request
 
 THREAD_CHARACTERS = 250_000
 
@@ -23,6 +24,7 @@ How this works:
   - post progress on longer work: `add_comment`, or `qd issue comment {key} TEXT`
   - ask a person what you cannot decide: `ask_person`, or `qd issue ask TEXT`; then end your turn
   - file separate work as a sub-issue: `create_issue`, or `qd issue create TITLE --body TEXT`
+  - show a screenshot or another file that does not belong on the branch: `qd issue attach {key} FILE`
 - Writing @name of another agent starts a run of theirs, so do that only to hand them work."""
 
 MODE_RULES = {
@@ -31,6 +33,7 @@ MODE_RULES = {
   that you need, ask a person to grant it; do not work around it.""",
     "read_only": "\n- You may only read. Change no file; your last message is your result.",
 }
+BLOCKER_STATES = {"done": "done", "cancelled": "cancelled, so its work may be missing"}
 SESSION_LOST = (
     "You worked on this issue before, in a session that {} be resumed. Its reasoning and tool results are "
     "lost to you. The files that it wrote are in the checkout, and what it reported is in the thread below. "
@@ -39,7 +42,7 @@ SESSION_LOST = (
 
 
 def issue_digest(issue: Issue) -> str:
-    return hashlib.sha256(f"{issue.title}\n{issue.body}".encode()).hexdigest()[:16]
+    return hashlib.sha256(_issue(issue).encode()).hexdigest()[:16]
 
 
 def first_prompt(start: Start, thread: Iterable[Comment], situation: list[str]) -> str:
@@ -83,6 +86,31 @@ def verdicts(requests: Iterable[Request]) -> list[str]:
     ]
 
 
+def blockers(start: Start) -> list[str]:
+    lines = [
+        f"- {blocker.key}, {blocker.title}: {BLOCKER_STATES.get(blocker.status, 'NOT done yet')}."
+        + (f" Its branch is {blocker.branch}, which may not be merged." if blocker.branch else "")
+        for blocker in start.blockers
+    ]
+    return (
+        ["\n".join(["This issue builds on others. Check that what you need of them is here.", *lines])]
+        if lines
+        else []
+    )
+
+
+def attachments(places: list[tuple[Attachment, str]]) -> list[str]:
+    lines = [
+        f"- {place} ({file.size:,} bytes, from {file.author}, linked as {FILES_PATH}/{file.digest[:12]}...)"
+        for file, place in places
+    ]
+    return (
+        ["# Attachments\n\nYou can read these files, which are not in the checkout.", "\n".join(lines)]
+        if lines
+        else []
+    )
+
+
 def conflict_notice(paths: list[str]) -> str:
     listed = "\n".join(f"- {path}" for path in paths[:200])
     return (
@@ -101,15 +129,26 @@ def _issue(issue: Issue) -> str:
     facts += [f"Priority: {issue.priority}."] if issue.priority != "none" else []
     facts += [f"Labels: {', '.join(issue.labels)}."] if issue.labels else []
     facts += [f"Part of {issue.parent}."] if issue.parent else []
+    facts += [f"Due: {issue.due}."] if issue.due else []
+    facts += [f"{name}: {_spelt(value)}." for name, value in issue.properties.items()]
     return f"# {issue.key}: {issue.title}\n\n{' '.join(facts)}\n\n{issue.body}".rstrip()
+
+
+def _spelt(value: PropertyValue) -> str:
+    return ", ".join(value) if isinstance(value, tuple) else "yes" if value is True else str(value)
 
 
 def _comments(thread: Iterable[Comment]) -> str:
     kept: list[str] = []
     room = THREAD_CHARACTERS
-    for comment in reversed(list(thread)):
+    shown = [comment for comment in thread if not comment.deleted]
+    numbers = {comment.id: comment.number for comment in shown}
+    for comment in reversed(shown):
         if (room := room - len(comment.body)) < 0:
             kept.append("Earlier comments are left out here; `show_issue` has them all.")
             break
-        kept.append(f"## {comment.author} wrote\n\n{comment.body}")
+        about = [f"comment {comment.number}"]
+        about += [f"a reply to {numbers.get(comment.reply_to, 'an earlier one')}"] if comment.reply_to else []
+        about += ["resolved"] if comment.resolved_by else []
+        kept.append(f"## {comment.author} wrote ({', '.join(about)})\n\n{comment.body}")
     return "\n\n".join(reversed(kept))

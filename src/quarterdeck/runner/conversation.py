@@ -12,6 +12,7 @@ from quarterdeck.model.records import Comment
 from quarterdeck.providers.session import Launch, ResumeRefused
 from quarterdeck.providers.start import AnySession, open_session
 from quarterdeck.runner import brief
+from quarterdeck.runner.attachments import Attachments
 from quarterdeck.runner.spool import Spool
 
 MAX_ANSWER_CHARACTERS = 200_001  # one more than a comment holds, so that the hub marks the cut
@@ -19,13 +20,19 @@ MAX_ANSWER_CHARACTERS = 200_001  # one more than a comment holds, so that the hu
 
 class Conversation:
     def __init__(
-        self, start: Start, spool: Spool, emit: Callable[[Event], None], mask: Callable[[str], str]
+        self,
+        start: Start,
+        spool: Spool,
+        attachments: Attachments,
+        emit: Callable[[Event], None],
+        mask: Callable[[str], str],
     ) -> None:
         self.question: str | None = None
         self.heard: int | None = None
         self.session_lost = False
         self._start = start
         self._spool = spool
+        self._attachments = attachments
         self._emit = emit
         self._mask = mask
         self._thread = {comment.number: comment for comment in start.thread}
@@ -43,6 +50,7 @@ class Conversation:
     def tell(self, tell: Tell) -> None:
         self._thread |= {comment.number: comment for comment in tell.comments}
         self._last_message = max(self._last_message, tell.last_message)
+        self._attachments.add(tell.attachments)
         self._news.set()
 
     async def hold(self, launch: Launch, situation: list[str]) -> None:
@@ -56,6 +64,7 @@ class Conversation:
             except ResumeRefused:
                 await self.close()
                 self.forget_session()
+                self._attachments.announced.clear()
                 self._emit(Note("The earlier session is gone, so a new one starts with the whole thread."))
         if self._start.resume or any(
             comment.author == self._start.agent.name for comment in self._start.thread
@@ -84,8 +93,11 @@ class Conversation:
         self._session = session = await open_session(launch, self._on_event)
         prompt = self._opening(session, situation)
         while True:
-            self.heard = max(self._thread, default=0)
+            newest = max(self._thread, default=0)
+            prompt, files = await self._attachments.fetch(prompt)
+            self.heard = newest
             self._responded.clear()
+            self._attachments.announced |= files
             self._emit(Prompt(prompt))
             await self._take_turn(session, prompt)
             if self._last_message <= self.heard:
@@ -111,8 +123,10 @@ class Conversation:
             self._news.clear()
             heard, newest = self.heard or 0, max(self._thread, default=0)
             if self._last_message > heard and (news := brief.news(self._start, self._since(heard))):
+                news, files = await self._attachments.fetch(news)
                 async with sending:
                     if await session.steer(news):
+                        self._attachments.announced |= files
                         self.heard = newest
                         self._emit(Prompt(news))
                         self._note_session()
@@ -131,7 +145,10 @@ class Conversation:
         return brief.first_prompt(self._start, self._since(0), situation)
 
     def _since(self, heard: int) -> list[Comment]:
-        return [self._thread[number] for number in sorted(self._thread) if number > heard]
+        """With any older comment that a new notice says was edited."""
+        thread = [self._thread[number] for number in sorted(self._thread)]
+        edited = {new.reply_to for new in thread if new.number > heard and new.kind == "notice"}
+        return [comment for comment in thread if comment.number > heard or comment.id in edited]
 
     def _on_event(self, event: Event) -> None:
         self._emit(event)

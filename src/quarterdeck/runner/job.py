@@ -19,6 +19,7 @@ from quarterdeck.providers.catalog import Provider
 from quarterdeck.providers.session import Launch, McpServer, PermissionRequest, ProviderError, Timeouts
 from quarterdeck.runner import brief, modes
 from quarterdeck.runner.allowance import Allowance
+from quarterdeck.runner.attachments import Attachments
 from quarterdeck.runner.conversation import Conversation
 from quarterdeck.runner.lending import lend_session
 from quarterdeck.runner.requests import Requests
@@ -45,7 +46,10 @@ class Job:
         self.rescued = Result(None, [])
         self.allowance = Allowance(start)
         self.requests = Requests(start, self._emit)
-        self.conversation = Conversation(start, spool, self._emit, lambda text: self._scribe.mask(text))
+        self._attachments = Attachments(workshop.attachments_folder(start.issue), start, hub_url)
+        self.conversation = Conversation(
+            start, spool, self._attachments, self._emit, lambda text: self._scribe.mask(text)
+        )
 
     async def do(self) -> None:
         start = self._start
@@ -65,11 +69,16 @@ class Job:
         checkout, situation = await self._prepare_in_time()
         checkout.hand_over(self._workshop.issue_folder(start.issue))
         self.pool.warm_soon()
+        self._attachments.make_folder()
+        self._cleanup.callback(self._attachments.discard)
         launch = await self._move_in(checkout, provider, ask)
         if start.run.cause == "opened":
+            await self._attachments.fetch()
             await lend_session(self._workshop.folder, start, launch)
         else:
-            await self.conversation.hold(launch, situation + brief.verdicts(start.run.requests))
+            await self.conversation.hold(
+                launch, situation + brief.blockers(start) + brief.verdicts(start.run.requests)
+            )
 
     async def close(self) -> None:
         """Ends the agent's processes. Not a part of `do`, where a cancel could cut it short."""

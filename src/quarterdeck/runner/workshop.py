@@ -47,6 +47,9 @@ class Workshop:
     def issue_folder(self, issue: Issue) -> Path:
         return self.folder / "issues" / f"{issue.key}-{issue.id[-4:]}"
 
+    def attachments_folder(self, issue: Issue) -> Path:
+        return self.folder / "attachments" / self.issue_folder(issue).name
+
     def setup_tenant(self, start: Start, checkout: Checkout) -> Tenant:
         """What setup installs serves all of the project's agents, so it has a home of the project's."""
         return Tenant(
@@ -67,7 +70,7 @@ class Workshop:
             home=self._home(agent),
             name=agent.name,
             provider=provider,
-            readable=[*checkout.borrowed, setup.home, *agent.may_read],
+            readable=[*checkout.borrowed, setup.home, self.attachments_folder(start.issue), *agent.may_read],
             writable=agent.may_write,
             passed_env=[*agent.passed_env, *variables_named(start.secrets.servers)],
             env=start.secrets.env,

@@ -21,6 +21,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/add_attachment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Puts an uploaded file on an issue. The same name and content a second time changes nothing. */
+        post: operations["add_attachment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/add_comment": {
         parameters: {
             query?: never;
@@ -30,7 +47,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Adds to an issue's thread: how an agent posts progress. `@name` wakes that agent, and a person's comment that names no agent goes to the one on the issue. */
+        /** @description Adds to an issue's thread: how an agent posts progress. `@name` or a reply wakes that agent, and a person's other comments go to the one on the issue. */
         post: operations["add_comment"];
         delete?: never;
         options?: never;
@@ -123,6 +140,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/count_issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description How many issues match the filters of `list_issues`, in all and by group. */
+        post: operations["count_issues"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/create_invitation": {
         parameters: {
             query?: never;
@@ -185,6 +219,40 @@ export interface paths {
         put?: never;
         /** @description A token that acts as you, or with `runner`, one that can only take runs. It is shown once. */
         post: operations["create_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/delete_comment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Erases a comment of your own or an agent's. Its replies stay. */
+        post: operations["delete_comment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/edit_comment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Changes a comment of your own. Only agents that it did not mention before are woken. */
+        post: operations["edit_comment"];
         delete?: never;
         options?: never;
         head?: never;
@@ -293,6 +361,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/list_activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Who changed which of an issue's fields, oldest first, a page at a time. */
+        post: operations["list_activity"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/list_devices": {
         parameters: {
             query?: never;
@@ -336,8 +421,25 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Issues that match every given filter, oldest first. A page shorter than `limit` is the last. */
+        /** @description Issues that match every filter, oldest first. A page shorter than `limit` is the last. */
         post: operations["list_issues"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_labels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Every label, with how many issues carry it. */
+        post: operations["list_labels"];
         delete?: never;
         options?: never;
         head?: never;
@@ -378,6 +480,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/list_pins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The issues and views that you have pinned, oldest pin first. */
+        post: operations["list_pins"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/list_projects": {
         parameters: {
             query?: never;
@@ -389,6 +508,23 @@ export interface paths {
         put?: never;
         /** @description The repositories that issues can be filed against. */
         post: operations["list_projects"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_properties": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The custom properties that issues can have. */
+        post: operations["list_properties"];
         delete?: never;
         options?: never;
         head?: never;
@@ -429,6 +565,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/list_statuses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The custom statuses, in the order of their groups. */
+        post: operations["list_statuses"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/list_tokens": {
         parameters: {
             query?: never;
@@ -440,6 +593,23 @@ export interface paths {
         put?: never;
         /** @description The tokens that you created. */
         post: operations["list_tokens"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/list_views": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The shared views and your own. `list_issues` takes one as `view`. */
+        post: operations["list_views"];
         delete?: never;
         options?: never;
         head?: never;
@@ -463,6 +633,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/place_issue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Puts an issue just before or after another in the manual order. */
+        post: operations["place_issue"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/preview_comment": {
         parameters: {
             query?: never;
@@ -474,6 +661,23 @@ export interface paths {
         put?: never;
         /** @description The names of the agents that `add_comment` would wake. */
         post: operations["preview_comment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/react": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Adds your reaction to a comment, or takes it back. It wakes nobody. */
+        post: operations["react"];
         delete?: never;
         options?: never;
         head?: never;
@@ -531,6 +735,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/remove_attachment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes a file off its issue. */
+        post: operations["remove_attachment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/remove_label": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes a label off every issue. */
+        post: operations["remove_label"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/remove_person": {
         parameters: {
             query?: never;
@@ -559,6 +797,57 @@ export interface paths {
         put?: never;
         /** @description Removes a project that has no issues. The repository is not touched. */
         post: operations["remove_project"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/remove_property": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Removes a custom property, and its value from every issue. */
+        post: operations["remove_property"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/remove_status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Removes a custom status. Its issues keep the built-in status of its group. */
+        post: operations["remove_status"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/remove_view": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Removes a view, and everyone's pins of it. */
+        post: operations["remove_view"];
         delete?: never;
         options?: never;
         head?: never;
@@ -599,6 +888,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/resolve_thread": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Marks the thread that a comment is in as settled, or as open again. Gives its first comment. */
+        post: operations["resolve_thread"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/revoke_device": {
         parameters: {
             query?: never;
@@ -633,6 +939,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/save_view": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Adds a view, or changes the given fields of the one with this name or id. Yours unless `shared`. */
+        post: operations["save_view"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/search_issues": {
         parameters: {
             query?: never;
@@ -650,6 +973,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/set_label": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Adds, colours or renames a label. Renaming it to another label merges the two. */
+        post: operations["set_label"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/set_limit": {
         parameters: {
             query?: never;
@@ -661,6 +1001,57 @@ export interface paths {
         put?: never;
         /** @description Sets a limit to a count, dollars or seconds, or to text such as `2M` or `30m`. Null lifts it. */
         post: operations["set_limit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/set_pin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Pins an issue or a view for you alone, or unpins it. */
+        post: operations["set_pin"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/set_property": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Adds or changes a custom property. A new one needs a type. Issues lose an option that is removed. */
+        post: operations["set_property"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/set_status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Adds or changes a custom status. A new one needs a group. */
+        post: operations["set_status"];
         delete?: never;
         options?: never;
         head?: never;
@@ -814,6 +1205,23 @@ export interface paths {
         put?: never;
         /** @description Changes the given fields. Closing the issue or giving it to someone else stops the agent on it. */
         post: operations["update_issue"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/update_issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Makes many edits in order, each as `update_issue` takes it. If one is refused, none is made. */
+        post: operations["update_issues"];
         delete?: never;
         options?: never;
         head?: never;
@@ -975,12 +1383,36 @@ export interface components {
             /** @default false */
             discovered?: boolean;
         };
+        /** AddAttachment */
+        AddAttachment: {
+            name: string;
+            /** @description From POST /api/files. */
+            digest: string;
+            /** @default null */
+            issue?: string | null;
+            /** @default null */
+            id?: string | null;
+        };
+        /** Attachment */
+        Attachment: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            issue: string;
+            name: string;
+            digest: string;
+            size: number;
+            media_type: string;
+            author: string;
+        };
         /** AddComment */
         AddComment: {
             /** @description Markdown. */
             body: string;
             /** @default null */
             issue?: string | null;
+            /** @default null */
+            reply_to?: string | null;
             /** @default null */
             id?: string | null;
         };
@@ -989,6 +1421,8 @@ export interface components {
             id: string;
             /** Format: date-time */
             created_at: string;
+            /** @default [] */
+            other_versions?: components["schemas"]["OtherVersion"][];
             issue: string;
             number: number;
             author: string;
@@ -1000,6 +1434,32 @@ export interface components {
             body: string;
             /** @default null */
             run?: string | null;
+            /** @default null */
+            reply_to?: string | null;
+            /** @default null */
+            thread?: string | null;
+            /** @default null */
+            resolved_by?: string | null;
+            /** @default {} */
+            reactions?: {
+                [key: string]: string[];
+            };
+            /** @default null */
+            edited_at?: string | null;
+            /** @default false */
+            deleted?: boolean;
+        };
+        /**
+         * OtherVersion
+         * @description An edit to a text that someone else had changed meanwhile.
+         */
+        OtherVersion: {
+            id: string;
+            field: string;
+            text: string;
+            author: string;
+            /** Format: date-time */
+            at: string;
         };
         /** AddProject */
         AddProject: {
@@ -1069,6 +1529,10 @@ export interface components {
             reason?: string | null;
             /** @default null */
             budget?: string | null;
+            /** @default [] */
+            blockers?: string[];
+            /** @default false */
+            summoned?: boolean;
             /** @default null */
             due_at?: string | null;
             /** @default null */
@@ -1177,6 +1641,8 @@ export interface components {
              */
             status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
             /** @default null */
+            custom_status?: string | null;
+            /** @default null */
             blocked_reason?: string | null;
             /**
              * @default none
@@ -1190,24 +1656,28 @@ export interface components {
             creator: string;
             /** @default null */
             parent?: string | null;
+            /** @default [] */
+            blocked_by?: string[];
+            /** @default null */
+            duplicate_of?: string | null;
+            /** @default null */
+            start?: string | null;
+            /** @default null */
+            due?: string | null;
+            /** @default null */
+            rank?: string | null;
+            /** @default {} */
+            properties?: {
+                [key: string]: string | number | boolean | string[];
+            };
+            /** @default [] */
+            subscribers?: string[];
             /** @default null */
             branch?: string | null;
             /** @default null */
             changes?: components["schemas"]["Changes"] | null;
             /** Format: date-time */
             updated_at: string;
-        };
-        /**
-         * OtherVersion
-         * @description An edit to a text that someone else had changed meanwhile.
-         */
-        OtherVersion: {
-            id: string;
-            field: string;
-            text: string;
-            author: string;
-            /** Format: date-time */
-            at: string;
         };
         /**
          * Changes
@@ -1230,6 +1700,54 @@ export interface components {
             /** @default null */
             run?: string | null;
         };
+        /** CountIssues */
+        CountIssues: {
+            /** @default null */
+            project?: string | null;
+            /** @default [] */
+            status?: string[];
+            /** @default null */
+            open?: boolean | null;
+            /** @default [] */
+            priority?: ("high" | "low" | "medium" | "none" | "urgent")[];
+            /** @default null */
+            assignee?: string | string[] | null;
+            /** @default null */
+            assigned?: boolean | null;
+            /** @default null */
+            creator?: string | null;
+            /** @default null */
+            subscriber?: string | null;
+            /** @default null */
+            label?: string | string[] | null;
+            /** @default null */
+            parent?: string | null;
+            /** @default null */
+            blocked_by?: string | null;
+            /** @default null */
+            blocked?: boolean | null;
+            /** @default null */
+            due_from?: string | null;
+            /** @default null */
+            due_until?: string | null;
+            /** @default null */
+            updated_since?: string | null;
+            /** @default {} */
+            properties?: {
+                [key: string]: string | number | boolean | string[];
+            };
+            /** @default null */
+            view?: string | null;
+            /** @default null */
+            by?: ("assignee" | "label" | "parent" | "priority" | "project" | "status") | null;
+        };
+        /** Counts */
+        Counts: {
+            total: number;
+            groups: {
+                [key: string]: number;
+            };
+        };
         /** Nothing */
         Nothing: Record<string, never>;
         /** NewInvitation */
@@ -1250,10 +1768,10 @@ export interface components {
             /** @default null */
             project?: string | null;
             /**
+             * @description backlog, todo, in_progress, in_review, blocked, done, cancelled, or a custom status.
              * @default todo
-             * @enum {unknown}
              */
-            status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
+            status?: string;
             /**
              * @default none
              * @enum {unknown}
@@ -1265,6 +1783,18 @@ export interface components {
             assignee?: string | null;
             /** @default null */
             parent?: string | null;
+            /** @default [] */
+            blocked_by?: string[];
+            /** @default null */
+            start?: string | null;
+            /** @default null */
+            due?: string | null;
+            /** @default {} */
+            properties?: {
+                [key: string]: string | number | boolean | string[] | null;
+            };
+            /** @default null */
+            rank?: string | null;
             /** @default null */
             id?: string | null;
         };
@@ -1282,6 +1812,29 @@ export interface components {
         NewToken: {
             name: string;
             token: string;
+        };
+        /** NameComment */
+        NameComment: {
+            /** @description Its id, or its issue and number, as in APP-1#3. */
+            comment: string;
+        };
+        /** EditComment */
+        EditComment: {
+            /** @description Its id, or its issue and number, as in APP-1#3. */
+            comment: string;
+            body?: string;
+            /**
+             * @description The text that you edited. If it has changed since, yours goes to other_versions.
+             * @default {}
+             */
+            seen?: {
+                [key: string]: string;
+            };
+            /**
+             * @description Ids of other_versions to drop.
+             * @default []
+             */
+            settled?: string[];
         };
         /** GetChanges */
         GetChanges: {
@@ -1306,10 +1859,144 @@ export interface components {
             projects: components["schemas"]["Project"][];
             issues: components["schemas"]["Issue"][];
             comments: components["schemas"]["Comment"][];
+            attachments: components["schemas"]["Attachment"][];
+            statuses: components["schemas"]["CustomStatus"][];
+            labels: components["schemas"]["Label"][];
+            properties: components["schemas"]["Property"][];
+            views: components["schemas"]["View"][];
+            pins: components["schemas"]["Pin"][];
             runs: components["schemas"]["Run"][];
             runners: components["schemas"]["Runner"][];
             limits: components["schemas"]["Limit"][];
             removed: string[];
+        };
+        /** CustomStatus */
+        CustomStatus: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            name: string;
+            /** @enum {unknown} */
+            group: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
+            /** @default null */
+            colour?: string | null;
+        };
+        /**
+         * Label
+         * @description Issues can also carry a label that has no record.
+         */
+        Label: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            name: string;
+            /** @default null */
+            colour?: string | null;
+        };
+        /** Property */
+        Property: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            name: string;
+            /** @enum {unknown} */
+            type: "checkbox" | "date" | "member" | "multi_select" | "number" | "select" | "text" | "url";
+            /** @default [] */
+            options?: string[];
+        };
+        /** View */
+        View: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            owner: string | null;
+            name: string;
+            /**
+             * @default list
+             * @enum {unknown}
+             */
+            layout?: "board" | "list" | "swimlane" | "table" | "timeline";
+            /**
+             * @default {
+             *       "project": null,
+             *       "status": [],
+             *       "open": null,
+             *       "priority": [],
+             *       "assignee": null,
+             *       "assigned": null,
+             *       "creator": null,
+             *       "subscriber": null,
+             *       "label": null,
+             *       "parent": null,
+             *       "blocked_by": null,
+             *       "blocked": null,
+             *       "due_from": null,
+             *       "due_until": null,
+             *       "updated_since": null,
+             *       "properties": {}
+             *     }
+             */
+            filters?: components["schemas"]["Filters"];
+            /** @default null */
+            group_by?: ("assignee" | "label" | "parent" | "priority" | "project" | "status") | null;
+            /**
+             * @default created
+             * @enum {unknown}
+             */
+            order?: "created" | "due" | "priority" | "rank" | "updated";
+            /** @default false */
+            descending?: boolean;
+        };
+        /**
+         * Filters
+         * @description An issue must match every filter, and any item of a list.
+         */
+        Filters: {
+            /** @default null */
+            project?: string | null;
+            /** @default [] */
+            status?: string[];
+            /** @default null */
+            open?: boolean | null;
+            /** @default [] */
+            priority?: ("high" | "low" | "medium" | "none" | "urgent")[];
+            /** @default null */
+            assignee?: string | string[] | null;
+            /** @default null */
+            assigned?: boolean | null;
+            /** @default null */
+            creator?: string | null;
+            /** @default null */
+            subscriber?: string | null;
+            /** @default null */
+            label?: string | string[] | null;
+            /** @default null */
+            parent?: string | null;
+            /** @default null */
+            blocked_by?: string | null;
+            /** @default null */
+            blocked?: boolean | null;
+            /** @default null */
+            due_from?: string | null;
+            /** @default null */
+            due_until?: string | null;
+            /** @default null */
+            updated_since?: string | null;
+            /** @default {} */
+            properties?: {
+                [key: string]: string | number | boolean | string[];
+            };
+        };
+        /** Pin */
+        Pin: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            owner: string | null;
+            /** @default null */
+            issue?: string | null;
+            /** @default null */
+            view?: string | null;
         };
         /** Runner */
         Runner: {
@@ -1394,6 +2081,30 @@ export interface components {
             state: components["schemas"]["State"];
             next: components["schemas"]["Place"] | null;
         };
+        /** ListActivity */
+        ListActivity: {
+            /** @default null */
+            key?: string | null;
+            /** @default 0 */
+            after?: number;
+        };
+        /** ActivityPage */
+        ActivityPage: {
+            activity: components["schemas"]["Activity"][];
+            cursor: number;
+            ended: boolean;
+        };
+        /** Activity */
+        Activity: {
+            /** Format: date-time */
+            at: string;
+            actor: string;
+            field: string;
+            /** @default null */
+            before?: string | number | boolean | string[] | null;
+            /** @default null */
+            after?: string | number | boolean | string[] | null;
+        };
         /** Device */
         Device: {
             id: string;
@@ -1417,17 +2128,53 @@ export interface components {
             /** @default null */
             project?: string | null;
             /** @default [] */
-            status?: ("backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo")[];
+            status?: string[];
             /** @default null */
-            assignee?: string | null;
+            open?: boolean | null;
+            /** @default [] */
+            priority?: ("high" | "low" | "medium" | "none" | "urgent")[];
             /** @default null */
-            label?: string | null;
+            assignee?: string | string[] | null;
+            /** @default null */
+            assigned?: boolean | null;
+            /** @default null */
+            creator?: string | null;
+            /** @default null */
+            subscriber?: string | null;
+            /** @default null */
+            label?: string | string[] | null;
             /** @default null */
             parent?: string | null;
+            /** @default null */
+            blocked_by?: string | null;
+            /** @default null */
+            blocked?: boolean | null;
+            /** @default null */
+            due_from?: string | null;
+            /** @default null */
+            due_until?: string | null;
+            /** @default null */
+            updated_since?: string | null;
+            /** @default {} */
+            properties?: {
+                [key: string]: string | number | boolean | string[];
+            };
+            /** @default null */
+            view?: string | null;
+            /** @default null */
+            order?: ("created" | "due" | "priority" | "rank" | "updated") | null;
+            /** @default null */
+            descending?: boolean | null;
             /** @default null */
             after?: string | null;
             /** @default 100 */
             limit?: number;
+        };
+        /** LabelUse */
+        LabelUse: {
+            name: string;
+            colour: string | null;
+            issues: number;
         };
         /**
          * Subject
@@ -1466,6 +2213,22 @@ export interface components {
         /** NameRun */
         NameRun: {
             id: string;
+        };
+        /** PlaceIssue */
+        PlaceIssue: {
+            key: string;
+            /** @default null */
+            before?: string | null;
+            /** @default null */
+            after?: string | null;
+        };
+        /** React */
+        React: {
+            /** @description Its id, or its issue and number, as in APP-1#3. */
+            comment: string;
+            emoji: string;
+            /** @default true */
+            on?: boolean;
         };
         /** ReadEvents */
         ReadEvents: {
@@ -1659,9 +2422,30 @@ export interface components {
         NameAgent: {
             name: string;
         };
+        /** NameAttachment */
+        NameAttachment: {
+            /** @description Its id. */
+            attachment: string;
+        };
+        /** NameLabel */
+        NameLabel: {
+            name: string;
+        };
         /** NameProject */
         NameProject: {
             key: string;
+        };
+        /** NameProperty */
+        NameProperty: {
+            name: string;
+        };
+        /** NameStatus */
+        NameStatus: {
+            name: string;
+        };
+        /** NameView */
+        NameView: {
+            name: string;
         };
         /** RenameDevice */
         RenameDevice: {
@@ -1676,6 +2460,13 @@ export interface components {
             issue?: string | null;
             name: string;
         };
+        /** ResolveThread */
+        ResolveThread: {
+            /** @description Its id, or its issue and number, as in APP-1#3. */
+            comment: string;
+            /** @default true */
+            resolved?: boolean;
+        };
         /** NameDevice */
         NameDevice: {
             id: string;
@@ -1683,6 +2474,23 @@ export interface components {
         /** NameToken */
         NameToken: {
             name: string;
+        };
+        /** SaveView */
+        SaveView: {
+            name: string;
+            /** @default null */
+            shared?: boolean | null;
+            /** @enum {unknown} */
+            layout?: "board" | "list" | "swimlane" | "table" | "timeline";
+            filters?: components["schemas"]["Filters"];
+            group_by?: ("assignee" | "label" | "parent" | "priority" | "project" | "status") | null;
+            /** @enum {unknown} */
+            order?: "created" | "due" | "priority" | "rank" | "updated";
+            descending?: boolean;
+            /** @default null */
+            rename?: string | null;
+            /** @default null */
+            id?: string | null;
         };
         /** SearchIssues */
         SearchIssues: {
@@ -1707,6 +2515,15 @@ export interface components {
             text: string;
             matches: boolean;
         };
+        /** SetLabel */
+        SetLabel: {
+            name: string;
+            colour?: string | null;
+            /** @default null */
+            rename?: string | null;
+            /** @default null */
+            id?: string | null;
+        };
         /** SetLimit */
         SetLimit: {
             /** @default null */
@@ -1715,6 +2532,46 @@ export interface components {
             issue?: string | null;
             name: string;
             value: number | string | null;
+        };
+        /** SetPin */
+        SetPin: {
+            /** @default null */
+            issue?: string | null;
+            /** @default null */
+            view?: string | null;
+            /** @default true */
+            pinned?: boolean;
+            /** @default null */
+            id?: string | null;
+        };
+        /** SetProperty */
+        SetProperty: {
+            name: string;
+            /** @default null */
+            type?: ("checkbox" | "date" | "member" | "multi_select" | "number" | "select" | "text" | "url") | null;
+            /** @default [] */
+            add_options?: string[];
+            /** @default [] */
+            remove_options?: string[];
+            /** @default {} */
+            rename_options?: {
+                [key: string]: string;
+            };
+            /** @default null */
+            rename?: string | null;
+            /** @default null */
+            id?: string | null;
+        };
+        /** SetStatus */
+        SetStatus: {
+            name: string;
+            /** @default null */
+            group?: ("backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo") | null;
+            colour?: string | null;
+            /** @default null */
+            rename?: string | null;
+            /** @default null */
+            id?: string | null;
         };
         /** ShowIssue */
         ShowIssue: {
@@ -1744,6 +2601,8 @@ export interface components {
              */
             status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
             /** @default null */
+            custom_status?: string | null;
+            /** @default null */
             blocked_reason?: string | null;
             /**
              * @default none
@@ -1757,6 +2616,22 @@ export interface components {
             creator: string;
             /** @default null */
             parent?: string | null;
+            /** @default [] */
+            blocked_by?: string[];
+            /** @default null */
+            duplicate_of?: string | null;
+            /** @default null */
+            start?: string | null;
+            /** @default null */
+            due?: string | null;
+            /** @default null */
+            rank?: string | null;
+            /** @default {} */
+            properties?: {
+                [key: string]: string | number | boolean | string[];
+            };
+            /** @default [] */
+            subscribers?: string[];
             /** @default null */
             branch?: string | null;
             /** @default null */
@@ -1764,6 +2639,7 @@ export interface components {
             /** Format: date-time */
             updated_at: string;
             comments: components["schemas"]["Comment"][];
+            attachments: components["schemas"]["Attachment"][];
             runs: components["schemas"]["Run"][];
         };
         /** ShowSharing */
@@ -1830,8 +2706,8 @@ export interface components {
             key: string;
             title?: string;
             body?: string;
-            /** @enum {unknown} */
-            status?: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
+            /** @description backlog, todo, in_progress, in_review, blocked, done, cancelled, or a custom status. */
+            status?: string;
             /** @enum {unknown} */
             priority?: "high" | "low" | "medium" | "none" | "urgent";
             labels?: string[];
@@ -1840,6 +2716,34 @@ export interface components {
             /** @default [] */
             remove_labels?: string[];
             assignee?: string | null;
+            parent?: string | null;
+            /** @default [] */
+            add_blocked_by?: string[];
+            /** @default [] */
+            remove_blocked_by?: string[];
+            duplicate_of?: string | null;
+            start?: string | null;
+            due?: string | null;
+            /**
+             * @description Sets only these. Null clears one.
+             * @default {}
+             */
+            properties?: {
+                [key: string]: string | number | boolean | string[] | null;
+            };
+            /** @default {} */
+            add_options?: {
+                [key: string]: string[];
+            };
+            /** @default {} */
+            remove_options?: {
+                [key: string]: string[];
+            };
+            /** @default [] */
+            add_subscribers?: string[];
+            /** @default [] */
+            remove_subscribers?: string[];
+            rank?: string | null;
             /**
              * @description The texts that you edited. If one has changed since, yours goes to other_versions.
              * @default {}
@@ -1852,6 +2756,10 @@ export interface components {
              * @default []
              */
             settled?: string[];
+        };
+        /** UpdateIssues */
+        UpdateIssues: {
+            edits: components["schemas"]["UpdateIssue"][];
         };
         /** UpdateProject */
         UpdateProject: {
@@ -1918,6 +2826,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_attachment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AddAttachment"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Attachment"];
                 };
             };
             /** @description Refused. */
@@ -2147,6 +3091,39 @@ export interface operations {
             };
         };
     };
+    count_issues: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CountIssues"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Counts"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     create_invitation: {
         parameters: {
             query?: never;
@@ -2278,6 +3255,78 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["NewToken"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_comment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameComment"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    edit_comment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["EditComment"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
                 };
             };
             /** @description Refused. */
@@ -2489,6 +3538,39 @@ export interface operations {
             };
         };
     };
+    list_activity: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ListActivity"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActivityPage"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_devices: {
         parameters: {
             query?: never;
@@ -2588,6 +3670,39 @@ export interface operations {
             };
         };
     };
+    list_labels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LabelUse"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_limits: {
         parameters: {
             query?: never;
@@ -2654,6 +3769,39 @@ export interface operations {
             };
         };
     };
+    list_pins: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pin"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_projects: {
         parameters: {
             query?: never;
@@ -2674,6 +3822,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Project"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_properties: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Property"][];
                 };
             };
             /** @description Refused. */
@@ -2753,6 +3934,39 @@ export interface operations {
             };
         };
     };
+    list_statuses: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomStatus"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_tokens: {
         parameters: {
             query?: never;
@@ -2773,6 +3987,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TokenSummary"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_views: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["View"][];
                 };
             };
             /** @description Refused. */
@@ -2822,6 +4069,42 @@ export interface operations {
             };
         };
     };
+    place_issue: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PlaceIssue"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Issue"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     preview_comment: {
         parameters: {
             query?: never;
@@ -2842,6 +4125,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": string[];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    react: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["React"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
                 };
             };
             /** @description Refused. */
@@ -2960,6 +4279,78 @@ export interface operations {
             };
         };
     };
+    remove_attachment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameAttachment"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_label: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameLabel"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     remove_person: {
         parameters: {
             query?: never;
@@ -3009,6 +4400,114 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": components["schemas"]["NameProject"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_property: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameProperty"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_status: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameStatus"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_view: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NameView"];
             };
         };
         responses: {
@@ -3104,6 +4603,42 @@ export interface operations {
             };
         };
     };
+    resolve_thread: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ResolveThread"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     revoke_device: {
         parameters: {
             query?: never;
@@ -3176,6 +4711,42 @@ export interface operations {
             };
         };
     };
+    save_view: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SaveView"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["View"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     search_issues: {
         parameters: {
             query?: never;
@@ -3196,6 +4767,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Found"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_label: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetLabel"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Label"];
                 };
             };
             /** @description Refused. */
@@ -3232,6 +4839,114 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LimitInForce"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_pin: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetPin"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_property: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetProperty"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Property"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_status: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetStatus"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomStatus"];
                 };
             };
             /** @description Refused. */
@@ -3541,6 +5256,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Issue"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_issues: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UpdateIssues"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Issue"][];
                 };
             };
             /** @description Refused. */

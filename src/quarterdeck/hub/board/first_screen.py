@@ -6,13 +6,13 @@ from typing import Any, get_args
 
 import sqlalchemy as sa
 
-from quarterdeck.hub.board.tables import comments, issues
+from quarterdeck.hub.board.tables import PRIORITIES, comments, issues
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.feed import rows_within, state_of
 from quarterdeck.hub.core.inputs import Nothing
 from quarterdeck.hub.core.operations import reads
 from quarterdeck.hub.core.records import KINDS, Records
-from quarterdeck.model.records import Issue, Priority, State, Status
+from quarterdeck.model.records import Issue, State, Status
 
 CARDS_IN_COLUMN = 20
 OF_OTHER_KINDS = 200
@@ -35,13 +35,15 @@ def get_first_screen(context: Context, args: Nothing) -> State:
 def _top_of_column(context: Context, status: Status) -> list[Issue]:
     newest = _newest(issues, CARDS_IN_COLUMN, "status", "priority")
     top: list[Issue] = []
-    for priority in get_args(Priority):
+    for priority in range(len(PRIORITIES)):
         if len(top) < CARDS_IN_COLUMN:
             top += _visible(context, issues, newest, status=status, priority=priority)
     return top[:CARDS_IN_COLUMN]
 
 
-def _visible(context: Context, records: Records[Any], statement: sa.Executable, **values: str) -> list[Any]:
+def _visible(
+    context: Context, records: Records[Any], statement: sa.Executable, **values: object
+) -> list[Any]:
     rows = rows_within(context, statement, CHARACTERS, **values)
     return records.visible_in(context, (row.data for row in rows))
 

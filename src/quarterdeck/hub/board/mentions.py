@@ -8,6 +8,7 @@ import re
 
 from quarterdeck.hub.accounts.members import NAME, members
 from quarterdeck.hub.core.access import Context
+from quarterdeck.model.records import Member
 
 _MENTION = re.compile(rf"@(?<![\w@./\\-]@)((?>{NAME}))(?![\w/@])")
 _FENCED = re.compile(
@@ -19,11 +20,16 @@ _SPAN = re.compile(r"(?<!`)(`{1,3}+)(?!`)(?:[^`\n]++|\n(?!\n)|`++)*?\1(?!`)")
 
 
 def mentioned_agents(context: Context, body: str) -> list[str]:
-    """A name in code, such as a decorator, does not count."""
+    return [member.name for member in mentioned_members(context, body) if member.kind == "agent"]
+
+
+def mentioned_members(context: Context, body: str) -> list[Member]:
+    """People and agents. A name in code, such as a decorator, does not count."""
     if "@" not in body:
         return []
     for code in (_FENCED, _INDENTED):
         body = code.sub("\n\n", body)
     named = {name.casefold() for name in _MENTION.findall(_SPAN.sub(" ", body))}
-    agents = (member for member in members.all(context) if member.kind == "agent" and not member.archived)
-    return [agent.name for agent in agents if agent.name.casefold() in named]
+    return [
+        member for member in members.all(context) if member.name.casefold() in named and not member.archived
+    ]

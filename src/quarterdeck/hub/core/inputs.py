@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct
 
 from quarterdeck.model.errors import Invalid
+from quarterdeck.model.records import Name as Name
 
 T = TypeVar("T")
 
@@ -15,10 +16,9 @@ MAX_CURSOR = 2**53
 MAX_TEXT = 200_000
 MAX_WAIT_SECONDS = 60
 
-Name = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00]*$")]
-"""Something to look up: a key, an id or a member's name."""
 NewId = Annotated[str, Meta(pattern=r"^[0-9a-f]{21}", max_length=21)]
 """Eleven hex digits of the time in milliseconds, and ten random ones."""
+Colour = Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}", max_length=7)]
 Cursor = Annotated[int, Meta(ge=0, le=MAX_CURSOR)]
 Wait = Annotated[
     float, Meta(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for news when there is none yet.")

@@ -45,6 +45,8 @@ class Operation:
     writes: bool
     tool: bool = False
     """Offered over MCP."""
+    folded: bool = False
+    """Offered over MCP by name alone, within one tool, so it costs next to no tokens until it is used."""
     secret: bool = False
     """The reply is never stored."""
     short: bool = False
@@ -62,12 +64,14 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def reads(grant: Grant, *, tool: bool = False, short: bool = False) -> Callable[[F], F]:
-    return lambda function: _declare(function, grant, writes=False, tool=tool, short=short)
+def reads(grant: Grant, *, tool: bool = False, folded: bool = False, short: bool = False) -> Callable[[F], F]:
+    return lambda function: _declare(function, grant, writes=False, tool=tool, folded=folded, short=short)
 
 
-def writes(grant: Grant, *, tool: bool = False, secret: bool = False) -> Callable[[F], F]:
-    return lambda function: _declare(function, grant, writes=True, tool=tool, secret=secret)
+def writes(
+    grant: Grant, *, tool: bool = False, folded: bool = False, secret: bool = False
+) -> Callable[[F], F]:
+    return lambda function: _declare(function, grant, writes=True, tool=tool, folded=folded, secret=secret)
 
 
 def _declare(function: F, grant: Grant, **traits: bool) -> F:

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 import sqlalchemy as sa
 
-from quarterdeck.hub.core.access import Context
+from quarterdeck.hub.core.access import QUARTERDECK, Context
 from quarterdeck.hub.core.store import metadata
 from quarterdeck.hub.core.workspaces import ADVANCE, workspace_column
 from quarterdeck.model.errors import Conflict
@@ -32,7 +32,9 @@ changes = sa.Table(
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("owner", sa.Text),
+    sa.Column("record", sa.Text, nullable=False),
     sa.Column("data", sa.Text, nullable=False),
+    sa.Index("changes_by_record", "workspace", "record", "seq"),
 )
 _APPEND = sa.insert(changes)
 
@@ -149,6 +151,12 @@ class Records(Generic[R]):
         for listener in self._removal_listeners:
             listener(context, record)
 
+    def erase_past(self, context: Context, record: R) -> None:
+        """Overwrites its earlier versions in the feed, where deleted words could otherwise be read."""
+        past = (changes.c.workspace == context.caller.workspace, changes.c.record == record.id)
+        erase = sa.update(changes).where(*past, changes.c.kind == self.kind)
+        context.transaction.connection.execute(erase.values(data=self._row(record)["data"]))
+
     def _row(self, record: R) -> dict[str, Any]:
         row = {c.name: c.info["value"](record) if c.info else getattr(record, c.name) for c in self._copied}
         return {**row, "data": msgspec.json.encode(record).decode()}
@@ -159,7 +167,8 @@ class Records(Generic[R]):
             _APPEND,
             seq=seq,
             at=now(),
-            actor=context.caller.name,
+            actor=QUARTERDECK if context.caller.kind == "runner" else context.caller.name,
+            record=record.id,
             kind=kind,
             owner=owner_of(record),
             data=data,

@@ -11,7 +11,7 @@ MAX_REASON = 2000
 def settle_card(context: Context, run: Run, *, was_waiting: bool = False) -> None:
     """Only from where the hub put it: a card that a person has moved since stays there."""
     status = issue_keyed(context, run.issue).status
-    ours = ("in_progress", "blocked" if was_waiting else None, "todo" if run.budget else None)
+    ours = ("in_progress", "blocked" if was_waiting else None, "todo" if run.budget or run.blockers else None)
     if status not in ours:
         return
     remaining = open_runs(context, run.issue)

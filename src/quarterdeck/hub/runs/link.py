@@ -11,7 +11,7 @@ import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from quarterdeck.hub.board.comments import recent_thread
-from quarterdeck.hub.board.tables import projects
+from quarterdeck.hub.board.tables import attachments, projects
 from quarterdeck.hub.core.access import Caller, Context, Grant, authorize, authorize_write, token_topic
 from quarterdeck.hub.core.inputs import one_line
 from quarterdeck.hub.core.records import topic
@@ -128,9 +128,9 @@ class Link:
         self._told = {claim: self._told.get(claim, 0) for claim in held}
         for claim, run in held.items():
             if run.last_message > self._told[claim]:
-                news.append(
-                    Tell(claim, recent_thread(context, run.issue, self._told[claim]), run.last_message)
-                )
+                thread = recent_thread(context, run.issue, self._told[claim])
+                files = tuple(attachments.all(context, issue=run.issue))
+                news.append(Tell(claim, thread, run.last_message, files))
                 self._told[claim] = run.last_message
         slots = self._hello.room.agents if self._hello.room else self._hello.slots
         free = slots - sum(run.cause != "opened" for run in held.values())

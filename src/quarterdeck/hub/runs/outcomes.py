@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from quarterdeck.hub.board.comments import post
 from quarterdeck.hub.board.issues import issue_keyed
-from quarterdeck.hub.board.tables import issues
+from quarterdeck.hub.board.tables import comments, issues
 from quarterdeck.hub.core.access import Context, end_tokens, tokens
 from quarterdeck.hub.runs.cards import MAX_REASON, settle_card
 from quarterdeck.hub.runs.causes import wake
@@ -58,7 +58,7 @@ def conclude(context: Context, run: Run, report: Finish) -> None:
     if ended.state == "failed":
         post(context, run.issue, f"{run.agent} could not finish. {ended.message}", run=run.id)
     if ended.state in ("succeeded", "failed") and unheard and not run.stopping:
-        wake(context, run.issue, run.agent, "comment", run.hops, run.last_message)
+        wake(context, run.issue, run.agent, "comment", run.hops, run.last_message, summoned=run.summoned)
     settle_card(context, run_by_id(context, run.id))
 
 
@@ -126,8 +126,10 @@ def _keep_work(context: Context, run: Run, report: Finish) -> None:
 def _post_comments(context: Context, run: Run, report: Finish) -> None:
     # After a stop nothing in these may wake anyone, and the transcript has them.
     if not run.stopping:
+        asked = comments.find(context, issue=run.issue, number=run.last_message) if run.last_message else None
+        thread = asked.thread if asked and asked.number <= (report.heard or 0) else None
         for answer in report.answers:
-            post(context, run.issue, answer, run.agent, "answer", run.id)
+            post(context, run.issue, answer, run.agent, "answer", run.id, thread=thread)
         if report.question:
             post(context, run.issue, report.question, run.agent, "question", run.id)
     for notice in report.notices:

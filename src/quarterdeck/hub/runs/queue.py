@@ -9,8 +9,9 @@ from msgspec.structs import asdict, replace
 from quarterdeck.hub.accounts.members import member_named, members
 from quarterdeck.hub.accounts.secrets import secrets_of
 from quarterdeck.hub.board.comments import recent_thread
-from quarterdeck.hub.board.issues import issue_keyed, move
+from quarterdeck.hub.board.issues import blockers_of, issue_keyed, move
 from quarterdeck.hub.board.projects import project_keyed
+from quarterdeck.hub.board.tables import attachments
 from quarterdeck.hub.core.access import Caller, Context, issue_token
 from quarterdeck.hub.runs import events
 from quarterdeck.hub.runs.budgets import hold_if_over_budget, pause_if_over_budget
@@ -20,7 +21,7 @@ from quarterdeck.hub.runs.tables import leases, runs, sessions
 from quarterdeck.hub.runs.tallies import charge
 from quarterdeck.model.events import Event, Permission, Spent, Started, Usage, Verdict
 from quarterdeck.model.limits import billed_ticks
-from quarterdeck.model.link import Claim, Finish, Report, Resume, Start
+from quarterdeck.model.link import Blocker, Claim, Finish, Report, Resume, Start
 from quarterdeck.model.records import Request, Run
 from quarterdeck.model.time import now
 
@@ -100,6 +101,8 @@ def _claim(context: Context, run: Run, runner: str) -> Start | None:
         run=run,
         limits=in_force(context, agent.name, issue.key),
         resume=resume_of(context, run),
+        attachments=tuple(attachments.all(context, issue=issue.key)),
+        blockers=tuple(Blocker(b.key, b.title, b.status, b.branch) for b in blockers_of(context, issue)),
     )
 
 

@@ -3,15 +3,20 @@
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from quarterdeck.hub.board.issues import issue_keyed, move
+from quarterdeck.hub.board.issues import CLOSED, blockers_of, issue_keyed, move
 from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.runs.budgets import pause_if_over_budget
+from quarterdeck.hub.runs.cards import settle_card
+from quarterdeck.hub.runs.events import append_own
 from quarterdeck.hub.runs.limits import in_force
-from quarterdeck.hub.runs.tables import at_work, runners, runs
+from quarterdeck.hub.runs.tables import at_work, open_runs, runners, runs
+from quarterdeck.model.events import Outcome
 from quarterdeck.model.records import Run, Runner
 from quarterdeck.model.time import now, seconds_since
 
-NOT_WAITING = dict.fromkeys(("failure", "message", "reason", "budget", "due_at", "question"))
+NOT_WAITING = dict.fromkeys(("failure", "message", "reason", "budget", "due_at", "question")) | {
+    "blockers": ()
+}
 
 _columns = runs.table.c
 _DUE = runs.select.where(_columns.due_at <= sa.bindparam("now"))
@@ -37,6 +42,32 @@ def requeue(context: Context, run: Run, **fields: object) -> None:
     runs.change(context, run, state="queued", **NOT_WAITING, **fields)
     if run.state == "waiting" and issue_keyed(context, run.issue).status == "blocked":
         move(context, run.issue, "todo")
+    if not run.attempt:
+        mind_blockers(context, run.issue)
+
+
+def mind_blockers(context: Context, key: str) -> None:
+    """Holds the runs that have not begun while the issue has an open blocker, and lets them go after."""
+    found = blockers_of(context, issue_keyed(context, key))
+    blockers = tuple(blocker.key for blocker in found if blocker.status not in CLOSED)
+    for run in open_runs(context, key):
+        if run.blockers and not blockers:
+            requeue(context, run)
+            return  # which has seen to the others
+        can_hold = not (run.attempt or run.summoned or run.budget or run.cause == "opened")
+        if can_hold and blockers != run.blockers:
+            _hold(context, run, blockers)
+
+
+def _hold(context: Context, run: Run, blockers: tuple[str, ...]) -> None:
+    subject = "they are" if len(blockers) > 1 else "that is"
+    reason = (
+        f"Blocked by {', '.join(blockers)}. {run.agent} starts when {subject} done, "
+        f"or when a person mentions @{run.agent}."
+    )
+    append_own(context, run.id, Outcome("waiting", None, reason))
+    held = runs.change(context, run, state="waiting", reason=reason, blockers=blockers)
+    settle_card(context, held, was_waiting=bool(run.blockers))
 
 
 def _park_those_past_their_slice(context: Context) -> None:

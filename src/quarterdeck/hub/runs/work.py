@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from msgspec import Meta, Struct
 
 from quarterdeck.hub.accounts.members import member_named
-from quarterdeck.hub.board.comments import AddComment, comment_text, post
-from quarterdeck.hub.board.issues import IssueKey, ListIssues, issue_in_reach, issue_keyed, list_issues
-from quarterdeck.hub.board.tables import comments, issues
+from quarterdeck.hub.board.comments import AddComment, comment_text, post, replied_to
+from quarterdeck.hub.board.issues import IssueKey, UpdateIssue, issue_in_reach, issue_keyed, update_issue
+from quarterdeck.hub.board.listing import ListIssues, list_issues
+from quarterdeck.hub.board.tables import attachments, comments
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.inputs import Input, Name, Wait, text
 from quarterdeck.hub.core.operations import reads, writes
@@ -21,11 +22,12 @@ from quarterdeck.hub.runs.tables import open_runs, patches, runs
 from quarterdeck.hub.runs.waiting import with_reasons
 from quarterdeck.model.errors import TooLarge
 from quarterdeck.model.link import MAX_PATCH_BYTES
-from quarterdeck.model.records import Comment, Issue, Run
+from quarterdeck.model.records import Attachment, Comment, Issue, Run
 
 
 class IssueDetail(Issue, frozen=True, kw_only=True):
     comments: list[Comment]
+    attachments: list[Attachment]
     runs: list[Run]
 
 
@@ -60,8 +62,8 @@ class AssignIssue(Input, frozen=True):
 @writes(Grant.MANAGE, tool=True)
 def assign_issue(context: Context, args: AssignIssue) -> Issue:
     """Gives an issue to a person or an agent. An agent starts, also when it had the issue already."""
-    issue = issue_keyed(context, args.key)
-    start_assignee(context, issues.change(context, issue, assignee=member_named(context, args.assignee).name))
+    issue = update_issue(context, UpdateIssue(args.key, assignee=member_named(context, args.assignee).name))
+    start_assignee(context, issue)
     return issue_keyed(context, issue.key)
 
 
@@ -84,7 +86,8 @@ def cancel_runs(context: Context, args: CancelRuns) -> list[Run]:
 def preview_comment(context: Context, args: AddComment) -> list[str]:
     """The names of the agents that `add_comment` would wake."""
     issue = issue_in_reach(context, args.issue)
-    return addressees(context, issue.key, text("comment", args.body), context.caller.run)
+    reply_to = replied_to(context, issue.key, args.reply_to)
+    return addressees(context, issue.key, text("comment", args.body), context.caller.run, reply_to)
 
 
 class AskPerson(Input, frozen=True):
@@ -151,11 +154,19 @@ def _details(context: Context, page: list[Issue]) -> list[IssueDetail]:
     keys = tuple(issue.key for issue in page)
     threads: defaultdict[str, list[Comment]] = defaultdict(list)
     work: defaultdict[str, list[Run]] = defaultdict(list)
+    files: defaultdict[str, list[Attachment]] = defaultdict(list)
+    for attachment in attachments.all(context, issue=keys):
+        files[attachment.issue].append(attachment)
     for comment in comments.all(context, issue=keys):
         threads[comment.issue].append(comment)
     for run in with_reasons(context, runs.all(context, issue=keys)):
         work[run.issue].append(run)
     return [
-        IssueDetail(**msgspec.structs.asdict(issue), comments=threads[issue.key], runs=work[issue.key])
+        IssueDetail(
+            **msgspec.structs.asdict(issue),
+            comments=threads[issue.key],
+            attachments=files[issue.key],
+            runs=work[issue.key],
+        )
         for issue in page
     ]

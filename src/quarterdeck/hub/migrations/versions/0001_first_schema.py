@@ -57,8 +57,9 @@ def upgrade() -> None:
         "changes",
         _workspace(key=True),
         sa.Column("seq", sa.BigInteger, primary_key=True),
-        *map(_text, ("at", "actor", "kind", "data")),
+        *map(_text, ("at", "actor", "kind", "record", "data")),
         _text("owner", null=True),
+        sa.Index("changes_by_record", "workspace", "record", "seq"),
     )
     op.create_table(
         "receipts",
@@ -95,7 +96,9 @@ def upgrade() -> None:
     _records("projects", _text("key"), sa.UniqueConstraint("workspace", "key", name="projects_by_key"))
     _records(
         "issues",
-        *map(_text, ("key", "project", "status", "priority")),
+        *map(_text, ("key", "project", "status", "creator", "due", "updated_at")),
+        sa.Column("priority", sa.Integer, nullable=False),
+        sa.Column("rank", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("number", sa.Integer, nullable=False),
         _text("assignee", null=True),
         _text("parent", null=True),
@@ -104,15 +107,16 @@ def upgrade() -> None:
         sa.Index("issues_by_status_and_priority", "workspace", "status", "priority", "position"),
         *(
             sa.Index(f"issues_by_{name}", "workspace", name, "position")
-            for name in ("project", "status", "assignee", "parent")
+            for name in ("project", "status", "assignee", "parent", "priority", "due", "rank", "updated_at")
         ),
         sa.Index("issues_by_project_and_status", "workspace", "project", "status", "position"),
         sa.Index("issues_by_assignee_and_status", "workspace", "assignee", "status", "position"),
     )
     op.create_table(
-        "issue_labels",
+        "issue_terms",
         _workspace(key=True),
-        _text("label", key=True),
+        _text("field", key=True),
+        _text("value", key=True),
         sa.Column("position", sa.BigInteger, primary_key=True),
     )
     _records(
@@ -122,6 +126,24 @@ def upgrade() -> None:
         sa.UniqueConstraint("workspace", "issue", "number", name="comments_by_issue"),
     )
     _search()
+    _records(
+        "attachments",
+        *map(_text, ("issue", "digest")),
+        *(sa.Index(f"attachments_by_{name}", "workspace", name) for name in ("issue", "digest")),
+    )
+    op.create_table(
+        "uploads",
+        _workspace(key=True),
+        _text("digest", key=True),
+        sa.Column("size", sa.BigInteger, nullable=False),
+        _text("media_type"),
+        _text("unused_since", null=True),
+        sa.Index("uploads_by_use", "workspace", "unused_since"),
+    )
+    for name in ("statuses", "properties", "views"):
+        _records(name)
+    _records("labels", _text("name"), sa.UniqueConstraint("workspace", "name", name="labels_by_name"))
+    _records("pins", _text("owner"))
 
     _records("runners", _text("name"), sa.UniqueConstraint("workspace", "name", name="runners_by_name"))
     _records(
