@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+from functools import partial
 
 import httpx
 import psutil
@@ -171,8 +172,9 @@ def test_several_dos_can_start_it_at_once(stopped, machine):
 
 def test_ctrl_c_in_do_stops_the_agent_and_keeps_its_work(crew, machine):
     argv = ["qd", "do", "[[sh touch draft]] [[say working]] [[hang]]"]
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     with subprocess.Popen(
-        argv, cwd=crew.folder, env=machine.env, stdout=subprocess.PIPE, text=True
+        argv, cwd=crew.folder, env=machine.env, stdout=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal
     ) as process:
         eventually(lambda: machine.prompts and crew.said("PRO-1"))
         process.send_signal(signal.SIGINT)

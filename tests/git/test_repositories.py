@@ -103,6 +103,15 @@ async def test_kinds_of_repository(bench, script, folder):
     bench.user("git fsck")
 
 
+async def test_a_reused_checkout_of_a_partial_clone_has_the_blobs_of_its_files(bench):
+    bench.user(f'{CLONE} --filter=blob:none --sparse "$url" copy')
+    bench.repo = bench.root / "copy"
+    bench.use(bench.repo)
+    await bench.run("sleep 1.1")  # from then on git trusts the files' times, and does not write them again
+    await bench.run("git cat-file blob HEAD:d/c > seen")
+    assert bench.show("seen") == "c"
+
+
 async def test_a_project_in_a_subfolder(bench):
     bench.user("echo key > d/.env")
     bench.use(bench.repo / "d")

@@ -70,9 +70,9 @@ def test_a_comment_drops_a_parked_request(app):
     expect(request(page)).to_be_hidden()
 
 
-def test_a_request_too_long_to_keep_says_so(app):
-    page = app.open_issue(f"[[ask echo {'x ' * 40_000}]]", assignee="ada")
-    expect(request(page).get_by_role("alert")).to_contain_text("too long to show whole")
+def test_a_long_request_is_shown_whole(app):
+    page = app.open_issue(f"[[ask echo {'x ' * 40_000}; the end]]", assignee="ada")
+    expect(request(page).locator("pre")).to_contain_text("the end")
 
 
 def test_a_runner_without_a_sandbox_is_warned_of(machine, page):

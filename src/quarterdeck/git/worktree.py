@@ -158,7 +158,7 @@ class Worktree:
 
     async def reset(self) -> list[str]:
         """Back to the user's last commit, with no trace of a run in its files. Gives their folders."""
-        await asyncio.to_thread(remove, self.state / "objects")
+        await asyncio.to_thread(_forget_objects, self.state / "objects")
         self.prepare()
         await self.read_settings()
         tree = (await self.objects.commit((await read_refs(self.git)).get("HEAD"))).tree
@@ -256,6 +256,14 @@ class Worktree:
         self._refs = await read_refs(self.git)
         head = await self.objects.commit(self._refs.get("HEAD"))
         return head, await find_branch(self.git, self._refs, task)
+
+
+def _forget_objects(objects: Path) -> None:
+    """But for what git fetched for a partial clone: files that stay in the tree need their blobs."""
+    fetched = {mark.stem for mark in objects.glob("pack/*.promisor")}
+    for path in [*objects.glob("pack/*"), *objects.glob("*")]:
+        if path.stem not in fetched and not (fetched and path.name == "pack"):
+            remove(path)
 
 
 def _has_nested(paths: set[str]) -> bool:
