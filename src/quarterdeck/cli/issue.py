@@ -23,6 +23,7 @@ from quarterdeck.cli.issue_options import field_options, filter_options, order_o
 from quarterdeck.cli.issue_view import print_issue, print_issues, print_patch
 from quarterdeck.cli.output import Json, json_option, print_json, report, say
 from quarterdeck.cli.search import search
+from quarterdeck.cli.transfer import export, import_
 from quarterdeck.client.hub import Hub
 from quarterdeck.model.errors import QuarterdeckError
 
@@ -36,7 +37,7 @@ def issue() -> None:
     """File, assign, follow and read issues."""
 
 
-for command in (search, *tracking.COMMANDS):
+for command in (search, import_, export, *tracking.COMMANDS):
     issue.add_command(command)
 
 

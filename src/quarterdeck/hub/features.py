@@ -21,6 +21,7 @@ from quarterdeck.hub.core.store import metadata
 from quarterdeck.hub.runs import attending, events, limits, runners, work
 from quarterdeck.hub.search import board as board_search
 from quarterdeck.hub.sharing import settings as sharing
+from quarterdeck.hub.transfer import exporting, importing
 
 FEATURES = (
     feed,
@@ -41,6 +42,8 @@ FEATURES = (
     activity,
     comments,
     board_search,
+    importing,
+    exporting,
     discussion,
     attachments,
     events,

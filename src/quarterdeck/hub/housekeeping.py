@@ -12,6 +12,7 @@ from quarterdeck.hub.core.access import tokens
 from quarterdeck.hub.core.operations import receipts
 from quarterdeck.hub.core.store import Store, Transaction
 from quarterdeck.hub.runs import queue, runners, waiting
+from quarterdeck.hub.transfer import importing
 from quarterdeck.model.errors import Unreachable
 from quarterdeck.model.time import now
 
@@ -39,6 +40,7 @@ def sweep(transaction: Transaction, *, was_away: bool = False) -> None:
         queue.expire_leases(context)
     transaction.connection.execute(sa.delete(tokens).where(tokens.c.expires_at < now()))
     transaction.connection.execute(sa.delete(receipts).where(receipts.c.created_at < now(-RECEIPT_SECONDS)))
+    importing.drop_abandoned(transaction)
 
 
 def tick(transaction: Transaction) -> None:

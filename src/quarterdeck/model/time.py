@@ -8,8 +8,11 @@ Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 
 
 def now(plus_seconds: float = 0) -> Timestamp:
-    moment = datetime.now(UTC) + timedelta(seconds=plus_seconds)
-    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return timestamp(datetime.now(UTC) + timedelta(seconds=plus_seconds))
+
+
+def timestamp(moment: datetime) -> Timestamp:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def seconds_since(moment: Timestamp) -> float:

@@ -140,6 +140,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/continue_import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes the next of the plan's `steps`. It starts no agent and notifies nobody. */
+        post: operations["continue_import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/count_issues": {
         parameters: {
             query?: never;
@@ -253,6 +270,23 @@ export interface paths {
         put?: never;
         /** @description Changes a comment of your own. Only agents that it did not mention before are woken. */
         post: operations["edit_comment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/export_issues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Every issue with its comments, as CSV or as the JSON of `gh issue list`. Runs are left out. */
+        post: operations["export_issues"];
         delete?: never;
         options?: never;
         head?: never;
@@ -644,6 +678,23 @@ export interface paths {
         put?: never;
         /** @description Puts an issue just before or after another in the manual order. */
         post: operations["place_issue"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/plan_import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Checks the whole uploaded file and tells what it would add. Stop here for a dry run. */
+        post: operations["plan_import"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1245,6 +1296,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/upload_import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Sends a part of a file to import: CSV, or GitHub's JSON. Call `plan_import` after the last. */
+        post: operations["upload_import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/whoami": {
         parameters: {
             query?: never;
@@ -1700,6 +1768,15 @@ export interface components {
             /** @default null */
             run?: string | null;
         };
+        /** ContinueImport */
+        ContinueImport: {
+            upload: string;
+        };
+        /** ImportStep */
+        ImportStep: {
+            keys: string[];
+            notes: string[];
+        };
         /** CountIssues */
         CountIssues: {
             /** @default null */
@@ -1835,6 +1912,21 @@ export interface components {
              * @default []
              */
             settled?: string[];
+        };
+        /** ExportIssues */
+        ExportIssues: {
+            /**
+             * @default csv
+             * @enum {unknown}
+             */
+            format?: "csv" | "json";
+            /** @default null */
+            project?: string | null;
+        };
+        /** Export */
+        Export: {
+            issues: number;
+            text: string;
         };
         /** GetChanges */
         GetChanges: {
@@ -2221,6 +2313,30 @@ export interface components {
             before?: string | null;
             /** @default null */
             after?: string | null;
+        };
+        /** PlanImport */
+        PlanImport: {
+            upload: string;
+            /** @default null */
+            project?: string | null;
+            /** @default null */
+            dates?: ("day_first" | "month_first") | null;
+        };
+        /** ImportPlan */
+        ImportPlan: {
+            issues: number;
+            comments: number;
+            known: number;
+            projects: string[];
+            samples: components["schemas"]["Sample"][];
+            notes: string[];
+            steps: number;
+        };
+        /** Sample */
+        Sample: {
+            title: string;
+            /** @enum {unknown} */
+            status: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
         };
         /** React */
         React: {
@@ -2775,6 +2891,13 @@ export interface components {
             proposed_check?: string | null;
             copy_files?: string[];
         };
+        /** UploadImport */
+        UploadImport: {
+            /** @description An id that you make for this import. */
+            upload: string;
+            /** @description The next part of the file, such as 1 MiB of it. */
+            data: string;
+        };
         /** Caller */
         Caller: {
             /** @enum {unknown} */
@@ -3091,6 +3214,42 @@ export interface operations {
             };
         };
     };
+    continue_import: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ContinueImport"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportStep"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     count_issues: {
         parameters: {
             query?: never;
@@ -3327,6 +3486,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_issues: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ExportIssues"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Export"];
                 };
             };
             /** @description Refused. */
@@ -4092,6 +4284,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Issue"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_import: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PlanImport"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportPlan"];
                 };
             };
             /** @description Refused. */
@@ -5328,6 +5556,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    upload_import: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UploadImport"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
                 };
             };
             /** @description Refused. */

@@ -56,6 +56,10 @@ def blockers_of(context: Context, issue: Issue) -> list[Issue]:
     return issues.all(context, key=issue.blocked_by) if issue.blocked_by else []
 
 
+def next_key(context: Context, project: str) -> str:
+    return f"{project}-{context.execute(_LAST_NUMBER, project=project).scalar_one() + 1}"
+
+
 def move(context: Context, key: str, status: Status, blocked_reason: str | None = None) -> None:
     issue = issue_keyed(context, key)
     outdated = {} if status == issue.status else {"custom_status": None, "duplicate_of": None}
@@ -92,8 +96,7 @@ def create_issue(context: Context, args: CreateIssue) -> Issue:
         if project.key != parent.project:
             raise Forbidden(f"This run can file issues only in its own project, {parent.project}.")
         _check_room_for_sub_issue(context, parent)
-    _check_dates(args.start, args.due)
-    number = context.execute(_LAST_NUMBER, project=project.key).scalar_one() + 1
+    check_dates(args.start, args.due)
     status, custom_status = status_named(context, args.status)
     body, assignee = masked(context, text("body", args.body)), _assignee(context, args.assignee)
     moment = now()
@@ -101,7 +104,7 @@ def create_issue(context: Context, args: CreateIssue) -> Issue:
         id=issues.free_id(context, args.id),
         created_at=moment,
         updated_at=moment,
-        key=f"{project.key}-{number}",
+        key=next_key(context, project.key),
         project=project.key,
         title=one_line("title", masked(context, args.title), MAX_TITLE),
         body=body,
@@ -201,7 +204,7 @@ def _plain_edits(context: Context, issue: Issue, args: UpdateIssue) -> dict[str,
     fields = {
         name: value for name, value in args.given().items() if name in ("priority", "start", "due", "rank")
     }
-    _check_dates(fields.get("start", issue.start), fields.get("due", issue.due))
+    check_dates(fields.get("start", issue.start), fields.get("due", issue.due))
     if args.title is not UNSET:
         fields["title"] = one_line("title", args.title, MAX_TITLE)
     if args.body is not UNSET:
@@ -274,7 +277,7 @@ def _check_room_for_sub_issue(context: Context, issue: Issue) -> None:
         raise Forbidden(f"Agents have filed {filed} sub-issues under {issue.key}; a person must add more.")
 
 
-def _check_dates(start: date | None, due: date | None) -> None:
+def check_dates(start: date | None, due: date | None) -> None:
     if start and due and due < start:
         raise Invalid(f"The due date, {due}, is before the start, {start}.")
 

@@ -137,7 +137,7 @@ class Records(Generic[R]):
         record = msgspec.structs.replace(before, **fields)
         if record == before:
             return before
-        if hasattr(record, "updated_at"):
+        if hasattr(record, "updated_at") and not context.quiet:
             record = msgspec.structs.replace(record, updated_at=now())
         row = self._row(record)
         self._publish(context, record, self.kind, row["data"])

@@ -40,6 +40,8 @@ def fold(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Each once, in the order of the text."""
+    if text.isascii():  # several times faster, and this runs while other writers wait
+        return list(dict.fromkeys([word[:MAX_TERM] for word in _ASCII_WORD.findall(text.lower())]))
     return list(dict.fromkeys(term for term, _ in placed_terms(fold(text))))
 
 

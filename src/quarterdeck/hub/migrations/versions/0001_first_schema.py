@@ -126,6 +126,23 @@ def upgrade() -> None:
         sa.UniqueConstraint("workspace", "issue", "number", name="comments_by_issue"),
     )
     _search()
+    op.create_table(
+        "import_pieces",
+        _workspace(key=True),
+        _text("upload", key=True),
+        _text("stage", key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        _text("created_at"),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "imported",
+        _workspace(key=True),
+        _text("mark", key=True),
+        _text("issue"),
+        sa.Column("awaits_links", sa.Boolean, nullable=False),
+        sa.Index("imported_by_issue", "workspace", "issue"),
+    )
     _records(
         "attachments",
         *map(_text, ("issue", "digest")),
