@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { KeyRound, Unplug } from "lucide-react";
 import { Frame } from "./frame/Frame";
 import { useReplica, useSession } from "./sync/store";
@@ -20,10 +21,10 @@ function Screen() {
   const workspace = useReplica((replica) => replica.workspace);
   if (connection === "signed_out") {
     return (
-      <Empty icon={KeyRound} title="Sign in from your terminal">
-        <title>Sign in · Quarterdeck</title>
+      <Empty icon={KeyRound} title={t`Sign in from your terminal`}>
+        <title>{t`Sign in · Quarterdeck`}</title>
         <p>
-          <Sentence text={signInProblem ?? "Run this on the machine where Quarterdeck runs."} />
+          <Sentence text={signInProblem ?? t`Run this on the machine where Quarterdeck runs.`} />
         </p>
         <Command text="qd open" />
       </Empty>
@@ -34,12 +35,12 @@ function Screen() {
       <>
         <title>Quarterdeck</title>
         {connection === "offline" ? (
-          <Empty icon={Unplug} title="The hub does not answer">
-            <p>This page connects by itself once the hub is running.</p>
+          <Empty icon={Unplug} title={t`The hub does not answer`}>
+            <p>{t`This page connects by itself once the hub is running.`}</p>
             <Command text="qd up" />
           </Empty>
         ) : (
-          <Loading what="the board" />
+          <Loading what={t`the board`} />
         )}
       </>
     );
@@ -48,7 +49,11 @@ function Screen() {
     <>
       {connection === "offline" && (
         <Banner icon={Unplug} tone="warning">
-          <Sentence text="Offline: this is how things last stood. The page reconnects once `qd up` is running." />
+          <Sentence
+            text={t({
+              message: "Offline: this is how things last stood. The page reconnects once `qd up` is running.",
+            })}
+          />
         </Banner>
       )}
       <Frame key={workspace} />

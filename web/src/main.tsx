@@ -4,6 +4,7 @@ import "./ui/base.css";
 import "./ui/controls.css";
 import "./ui/layout.css";
 import "./ui/markdown.css";
+import { CSPProvider } from "@base-ui/react/csp-provider";
 import { I18nProvider } from "@lingui/react";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
@@ -16,7 +17,10 @@ void keepInSync();
 createRoot(document.getElementById("app") as HTMLElement).render(
   <StrictMode>
     <I18nProvider i18n={i18n}>
-      <App />
+      {/* The content security policy refuses style elements. */}
+      <CSPProvider disableStyleElements>
+        <App />
+      </CSPProvider>
     </I18nProvider>
   </StrictMode>,
 );

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { Hand } from "lucide-react";
 import { Link } from "wouter";
 import { useShallow } from "zustand/shallow";
@@ -11,16 +12,17 @@ const ISSUES_NAMED = 6;
 export function Asking() {
   const keys = useReplica(useShallow((replica) => [...requestsByIssue(replica).keys()]));
   if (!keys.length) return null;
+  const others = keys.length - ISSUES_NAMED;
   return (
     <Banner icon={Hand} tone="warning">
       <p className="asking">
-        <strong>Waiting for your permission:</strong>
+        <strong>{t`Waiting for your permission:`}</strong>
         {keys.slice(0, ISSUES_NAMED).map((key) => (
           <Link key={key} href={`/issues/${key}`}>
             {key}
           </Link>
         ))}
-        {keys.length > ISSUES_NAMED && `and ${keys.length - ISSUES_NAMED} more`}
+        {others > 0 && t`and ${others} more`}
       </p>
     </Banner>
   );

@@ -1,9 +1,11 @@
-import { memo } from "react";
+import { t } from "@lingui/core/macro";
+import { memo, useEffect, useRef } from "react";
 import { Link } from "wouter";
 import { useReplica } from "../sync/store";
 import type { Issue } from "../sync/types";
 import { spellOut } from "../ui/spellOut";
 import { requestsByIssue } from "./activity";
+import { noteFocus, regainFocus } from "./cardFocus";
 import { changeIssue } from "./changeIssue";
 import { ActivityLine, DiffSize, Label } from "./marks";
 import { AssigneePicker } from "./pickers";
@@ -14,8 +16,16 @@ const LABELS_SHOWN = 3;
 export const Card = memo(function Card({ issue }: { issue: Issue }) {
   const { key, title, priority, labels, changes } = issue;
   const request = useReplica((replica) => requestsByIssue(replica).get(key));
+  const card = useRef<HTMLElement>(null);
+  useEffect(() => regainFocus(key, card.current), [key]);
   return (
-    <article className="card" aria-label={key}>
+    <article
+      className="card"
+      aria-label={key}
+      data-issue={key}
+      ref={card}
+      onFocus={(event) => noteFocus(key, event.currentTarget)}
+    >
       <header>
         <span className="key">{key}</span>
         {priority !== "none" && (
@@ -33,7 +43,7 @@ export const Card = memo(function Card({ issue }: { issue: Issue }) {
         <p className="card-request">
           <code>{spellOut(`${request.tool}: ${request.summary}`)}</code>
           {/* Only the issue page has room for all that Allow would allow. */}
-          <span className="button primary">Review</span>
+          <span className="button primary">{t`Review`}</span>
         </p>
       )}
       {labels.length > 0 && (

@@ -1,4 +1,5 @@
 import { Tabs } from "@base-ui/react/tabs";
+import { t } from "@lingui/core/macro";
 import { useMemo } from "react";
 import type { Issue, Status } from "../sync/types";
 import { formatCount } from "../ui/format";
@@ -26,7 +27,7 @@ export function Columns({ issues }: { issues: Issue[] }) {
   if (useNarrow()) {
     return (
       <Tabs.Root className="one-column" value={shown} onValueChange={choose}>
-        <Tabs.List aria-label="Status">
+        <Tabs.List aria-label={t`Status`}>
           {STATUS_ORDER.map((status) => (
             <Tabs.Tab key={status} value={status} className="chip">
               <Heading status={status} issues={columns.get(status)} />
@@ -37,7 +38,7 @@ export function Columns({ issues }: { issues: Issue[] }) {
           {columns.has(shown) ? (
             <Cards status={shown} issues={columns.get(shown)} />
           ) : (
-            <p className="loading">No issue has this status.</p>
+            <p className="loading">{t`No issue has this status.`}</p>
           )}
         </Tabs.Panel>
       </Tabs.Root>

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { Bot, CircleUserRound } from "lucide-react";
 import { useReplica } from "../sync/store";
 import { hueOf } from "../ui/hue";
@@ -25,7 +26,7 @@ export function MemberName({ name }: { name: string }) {
       <Avatar name={name} />
       <span className="clipped">{name}</span>
       {member?.scripted && <small>{member.description}</small>}
-      {member?.missing && <small data-tone="warning">not installed</small>}
+      {member?.missing && <small data-tone="warning">{t`not installed`}</small>}
     </span>
   );
 }

@@ -1,13 +1,16 @@
 import { Dialog } from "@base-ui/react/dialog";
+import { t } from "@lingui/core/macro";
+import { Trans } from "@lingui/react/macro";
 import { Plus, X } from "lucide-react";
-import { type RefObject, useRef } from "react";
+import { type RefObject, useEffect, useRef } from "react";
 import { Link } from "wouter";
 import { create } from "zustand";
 import { write } from "../sync/api";
 import { useReplica } from "../sync/store";
 import type { Issue } from "../sync/types";
 import { allProjects } from "../sync/views";
-import { isComposing, isKey, SUBMIT_HINT, submitOnModifiedEnter, useShortcut } from "../ui/keys";
+import { isKey, SUBMIT_HINT, submitOnModifiedEnter } from "../ui/keys";
+import { Modal } from "../ui/Modal";
 import { Problem } from "../ui/messages";
 import { toast } from "../ui/Toasts";
 import { useStored } from "../ui/useStored";
@@ -19,33 +22,34 @@ type Draft = Pick<Issue, "title" | "body" | "priority" | "labels" | "assignee"> 
 const BLANK: Draft = { title: "", body: "", priority: "none", labels: [], assignee: null, project: null };
 
 const useOpen = create(() => false);
+const useSuggested = create<{ project: string | null }>(() => ({ project: null }));
 
 export function openNewIssue() {
   useOpen.setState(useReplica.getState().projects.size > 0);
 }
 
-/** The button and its dialog. `project` is the one that the page is about, if any. */
-export function NewIssue({ project }: { project: string | null }) {
-  const open = useOpen();
+/** `project` is the one that the page is about, if any. The dialog suggests it, however it is opened. */
+export function NewIssueButton({ project }: { project: string | null }) {
   const hasProject = useReplica((replica) => replica.projects.size > 0);
-  const titleField = useRef<HTMLInputElement>(null);
-  useShortcut("c", openNewIssue);
-
-  function onOpenChange(open: boolean, { event }: Dialog.Root.ChangeEventDetails) {
-    if (!(event instanceof KeyboardEvent && isComposing(event))) useOpen.setState(open);
-  }
+  useEffect(() => {
+    useSuggested.setState({ project });
+    return () => useSuggested.setState({ project: null });
+  }, [project]);
   return (
-    <Dialog.Root open={open} onOpenChange={onOpenChange}>
-      <Dialog.Trigger className="button at-end" disabled={!hasProject}>
-        <Plus /> New issue <kbd aria-hidden>C</kbd>
-      </Dialog.Trigger>
-      <Dialog.Portal>
-        <Dialog.Backdrop className="backdrop" />
-        <Dialog.Popup className="dialog" initialFocus={titleField}>
-          <Form suggestedProject={project} titleField={titleField} />
-        </Dialog.Popup>
-      </Dialog.Portal>
-    </Dialog.Root>
+    <button type="button" className="button at-end" disabled={!hasProject} onClick={openNewIssue}>
+      <Plus /> {t`New issue`} <kbd aria-hidden>C</kbd>
+    </button>
+  );
+}
+
+export function NewIssue() {
+  const open = useOpen();
+  const { project } = useSuggested();
+  const titleField = useRef<HTMLInputElement>(null);
+  return (
+    <Modal open={open} onClose={() => useOpen.setState(false)} initialFocus={titleField}>
+      <Form suggestedProject={project} titleField={titleField} />
+    </Modal>
   );
 }
 
@@ -65,25 +69,25 @@ function Form({ suggestedProject, titleField }: FormProps) {
     setDraft(BLANK);
     useOpen.setState(false);
     toast(
-      <>
+      <Trans>
         Created {key}. <Link href={`/issues/${key}`}>Open it</Link>
-      </>,
+      </Trans>,
     );
   });
 
   return (
     <form className="new-issue" onSubmit={submit} onKeyDown={submitOnModifiedEnter}>
       <header>
-        <Dialog.Title>New issue</Dialog.Title>
-        <Dialog.Close className="icon-button at-end" aria-label="Close, and keep the draft">
+        <Dialog.Title>{t`New issue`}</Dialog.Title>
+        <Dialog.Close className="icon-button at-end" aria-label={t`Close, and keep the draft`}>
           <X />
         </Dialog.Close>
       </header>
       <input
         ref={titleField}
         className="title"
-        aria-label="Title"
-        placeholder="What should change?"
+        aria-label={t`Title`}
+        placeholder={t`What should change?`}
         readOnly={busy}
         value={draft.title}
         onChange={(event) => edit({ title: event.target.value })}
@@ -96,8 +100,8 @@ function Form({ suggestedProject, titleField }: FormProps) {
       />
       <textarea
         ref={bodyField}
-        aria-label="Description"
-        placeholder="Add what a colleague would need to know. Markdown works."
+        aria-label={t`Description`}
+        placeholder={t`Add what a colleague would need to know. Markdown works.`}
         readOnly={busy}
         value={draft.body}
         onChange={(event) => edit({ body: event.target.value })}
@@ -112,11 +116,11 @@ function Form({ suggestedProject, titleField }: FormProps) {
       <footer>
         {draft !== BLANK && (
           <button type="button" className="button quiet" onClick={() => setDraft(BLANK)}>
-            Clear draft
+            {t`Clear draft`}
           </button>
         )}
         <button type="submit" className="button primary at-end" disabled={busy}>
-          {forAgent ? "Create and start" : "Create issue"} <kbd aria-hidden>{SUBMIT_HINT}</kbd>
+          {forAgent ? t`Create and start` : t`Create issue`} <kbd aria-hidden>{SUBMIT_HINT}</kbd>
         </button>
       </footer>
     </form>

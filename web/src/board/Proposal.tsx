@@ -1,3 +1,5 @@
+import { t } from "@lingui/core/macro";
+import { Trans } from "@lingui/react/macro";
 import { Wrench } from "lucide-react";
 import { useState } from "react";
 import { write } from "../sync/api";
@@ -7,11 +9,12 @@ import { toastProblem } from "../ui/Toasts";
 import { useSubmit } from "../ui/useSubmit";
 
 type Command = "setup" | "check";
-const LABELS: Record<Command, string> = { setup: "Setup", check: "Check" };
+const LABELS: Record<Command, string> = { setup: t`Setup`, check: t`Check` };
 
 /** Commands guessed from a project's lock files. None runs until a person confirms it. */
 export function Proposal({ project }: { project: Project }) {
   const [edits, setEdits] = useState<Partial<Record<Command, string>>>({});
+  const { name } = project;
   const proposed = (["setup", "check"] as const).filter((command) => project[`proposed_${command}`]);
   const textOf = (command: Command) => edits[command] ?? project[`proposed_${command}`] ?? "";
 
@@ -23,10 +26,12 @@ export function Proposal({ project }: { project: Project }) {
 
   return (
     <Banner icon={Wrench}>
-      <form className="proposal" aria-label="Proposed commands" onSubmit={submit}>
+      <form className="proposal" aria-label={t`Proposed commands`} onSubmit={submit}>
         <p>
-          <strong>Use these commands for {project.name}?</strong> They are guessed from its files, and none
-          runs until you confirm.
+          <Trans>
+            <strong>Use these commands for {name}?</strong> They are guessed from its files, and none runs
+            until you confirm.
+          </Trans>
         </p>
         {proposed.map((command) => (
           <label key={command}>
@@ -41,10 +46,10 @@ export function Proposal({ project }: { project: Project }) {
           </label>
         ))}
         <button type="submit" className="button primary" disabled={busy}>
-          Confirm
+          {t`Confirm`}
         </button>
         <button type="button" className="button" onClick={() => settle(() => null).catch(toastProblem)}>
-          Dismiss
+          {t`Dismiss`}
         </button>
         <Problem text={problem} />
       </form>

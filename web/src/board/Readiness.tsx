@@ -1,9 +1,11 @@
+import { t } from "@lingui/core/macro";
+import { Trans } from "@lingui/react/macro";
 import { Bot, ServerOff, ShieldOff } from "lucide-react";
 import { Fragment } from "react";
 import { useReplica, useSession } from "../sync/store";
 import { onlineRunners } from "../sync/views";
 import { Command } from "../ui/Copy";
-import { Banner, Sentence } from "../ui/messages";
+import { Banner } from "../ui/messages";
 import { crew, installableProviders } from "./crew";
 
 const PROVIDERS_NAMED = 3;
@@ -16,17 +18,25 @@ export function Readiness() {
   if (!runners.length) {
     return (
       <Banner icon={ServerOff} tone="warning">
-        <Sentence text="No runner is online, so agents cannot work and their issues wait. Start one with `qd runner`." />
+        <Trans>
+          No runner is online, so agents cannot work and their issues wait. Start one with{" "}
+          <code>qd runner</code>.
+        </Trans>
       </Banner>
     );
   }
-  const unconfined = runners.filter((runner) => !runner.sandbox).map((runner) => runner.name);
+  const unconfined = runners
+    .filter((runner) => !runner.sandbox)
+    .map((runner) => runner.name)
+    .join(", ");
   return (
     <>
-      {unconfined.length > 0 && (
+      {unconfined && (
         <Banner icon={ShieldOff} tone="warning">
-          <strong>No sandbox on {unconfined.join(", ")}.</strong>{" "}
-          <Sentence text="Agents there ask first, and what you allow runs with all your rights. See `qd doctor`." />
+          <strong>{t`No sandbox on ${unconfined}.`}</strong>{" "}
+          <Trans>
+            Agents there ask first, and what you allow runs with all your rights. See <code>qd doctor</code>.
+          </Trans>
         </Banner>
       )}
       <NoAgent />
@@ -45,8 +55,11 @@ function NoAgent() {
   return (
     <Banner icon={Bot}>
       <p>
-        <strong>No agent is ready.</strong>{" "}
-        <Sentence text="Install one of these and sign in to it, and it joins the board. `qd providers` lists the others. To look around first, try `qd up --demo`." />
+        <strong>{t`No agent is ready.`}</strong>{" "}
+        <Trans>
+          Install one of these and sign in to it, and it joins the board. <code>qd providers</code> lists the
+          others. To look around first, try <code>qd up --demo</code>.
+        </Trans>
       </p>
       <dl className="pairs">
         {providers.slice(0, PROVIDERS_NAMED).map(({ name, install }) => (

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { view } from "../sync/replica";
 import type { Request, Run } from "../sync/types";
 import { onlineRunners } from "../sync/views";
@@ -6,10 +7,11 @@ import { formatMoment } from "../ui/format";
 /** The most pressing first. */
 const STATES = ["asking", "running", "queued", "blocked"] as const;
 const PAUSES = {
-  budget: "as a budget is used up",
-  slice: "so that waiting runs get a turn",
-  opened: "so that a person can have the session",
+  budget: (agent: string) => t`${agent} is pausing, as a budget is used up`,
+  slice: (agent: string) => t`${agent} is pausing, so that waiting runs get a turn`,
+  opened: (agent: string) => t`${agent} is pausing, so that a person can have the session`,
 };
+const LACKS = { memory: t`free memory`, "disk space": t`free disk space` };
 
 export type Activity = { state: (typeof STATES)[number]; text: string };
 
@@ -60,23 +62,25 @@ export const runActivities = view(["runs", "runners"], (replica) => {
   const lack = runners.find((runner) => runner.room)?.room?.lacks;
 
   function whyQueued(run: Run): string {
-    if (!runners.length) return "Waiting for a runner";
+    if (!runners.length) return t`Waiting for a runner`;
     const holder = holders.get(run.issue);
-    if (holder?.cause === "opened") return "Waiting for a person to hand the session back";
-    if (holder) return `Waiting for ${holder.agent} to finish on this issue`;
-    if (run.cause === "opened") return `Opening ${run.agent}'s session for a person`;
+    if (holder?.cause === "opened") return t`Waiting for a person to hand the session back`;
+    if (holder) return t`Waiting for ${{ agent: holder.agent }} to finish on this issue`;
+    if (run.cause === "opened") return t`Opening ${{ agent: run.agent }}'s session for a person`;
     const ahead = places.get(run.id) ?? 0;
-    if (ahead < freeSlots) return "Starting";
-    return `Waiting for ${lack ? `free ${lack}` : "a free slot"}, ${ahead ? `${ahead} ahead` : "next in line"}`;
+    if (ahead < freeSlots) return t`Starting`;
+    const what = lack ? LACKS[lack] : t`a free slot`;
+    return ahead ? t`Waiting for ${what}, ${ahead} ahead` : t`Waiting for ${what}, next in line`;
   }
 
   function activityOf(run: Run): Activity {
-    if (openRequests(run).length) return { state: "asking", text: `${run.agent} asks for permission` };
+    if (openRequests(run).length)
+      return { state: "asking", text: t`${{ agent: run.agent }} asks for permission` };
     if (run.state === "waiting") return { state: "blocked", text: whyHeld(run) };
     if (run.state === "queued") return { state: "queued", text: run.due_at ? whyHeld(run) : whyQueued(run) };
     return runners.some((runner) => runner.name === run.runner)
       ? { state: "running", text: whatItDoes(run) }
-      : { state: "queued", text: "Waiting for its runner to return" };
+      : { state: "queued", text: t`Waiting for its runner to return` };
   }
 
   return new Map(runs.map((run) => [run.id, activityOf(run)]));
@@ -95,13 +99,14 @@ export const activities = view(["runs", "runners"], (replica) => {
 });
 
 function whatItDoes({ agent, cause, stopping, pausing }: Run): string {
-  if (stopping) return `${agent} is stopping`;
-  if (pausing) return `${agent} is pausing, ${PAUSES[pausing]}`;
-  return cause === "opened" ? `A person has ${agent}'s session` : `${agent} is working`;
+  if (stopping) return t`${agent} is stopping`;
+  if (pausing) return PAUSES[pausing](agent);
+  return cause === "opened" ? t`A person has ${agent}'s session` : t`${agent} is working`;
 }
 
 /** The time comes first, as a card has room for only the start. */
 function whyHeld({ agent, question, reason, due_at }: Run): string {
-  if (question) return `${agent} asks: ${question}`;
-  return `${due_at ? `Tries again ${formatMoment(due_at)}. ` : ""}${reason ?? ""}`;
+  if (question) return t`${agent} asks: ${question}`;
+  const when = due_at && formatMoment(due_at);
+  return `${when ? `${t`Tries again ${when}.`} ` : ""}${reason ?? ""}`;
 }

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { view } from "../sync/replica";
 import type { Member } from "../sync/types";
 
@@ -11,7 +12,7 @@ export type CrewMember = Member & {
   description: string;
 };
 
-const allProviders = view(["runners"], ({ runners }) =>
+export const allProviders = view(["runners"], ({ runners }) =>
   Map.groupBy(
     [...runners.values()].flatMap((runner) => runner.providers),
     (provider) => provider.id,
@@ -32,9 +33,9 @@ export const crew = view(["members", "runners"], (replica) => {
     const scripted = member.provider === SCRIPTED_PROVIDER;
     // An agent with a command of its own does not use its provider's program.
     const missing = !member.command && found.length > 0 && !found.some((provider) => provider.installed);
-    const cli = found[0]?.name ?? member.provider;
-    const usual = missing ? `${cli} is not installed` : [cli, member.model].filter(Boolean).join(" · ");
-    return { ...member, scripted, missing, description: scripted ? "scripted demo" : usual };
+    const cli = found[0]?.name ?? member.provider ?? "";
+    const usual = missing ? t`${cli} is not installed` : [cli, member.model].filter(Boolean).join(" · ");
+    return { ...member, scripted, missing, description: scripted ? t`scripted demo` : usual };
   }
   return new Map([...replica.members.values()].map((member) => [member.name, describe(member)]));
 });

@@ -1,28 +1,21 @@
-import { FolderGit2, Plus, Tag } from "lucide-react";
-import { useReplica, useSession } from "../sync/store";
+import { t } from "@lingui/core/macro";
+import { FolderGit2, Tag } from "lucide-react";
+import { useReplica } from "../sync/store";
 import type { Priority, Status } from "../sync/types";
-import { allLabels, allProjects } from "../sync/views";
+import { allProjects } from "../sync/views";
+import { NONE } from "../ui/options";
 import { Picker } from "../ui/Picker";
-import { crew } from "./crew";
+import { assigneeOptions, labelOptions, priorityOptions, statusOptions } from "./choices";
 import { Avatar, MemberName } from "./Member";
 import { Label } from "./marks";
-import { PRIORITIES, PRIORITY_ORDER, PriorityIcon, STATUS_ORDER, STATUSES, StatusIcon } from "./vocabulary";
+import { PRIORITIES, PriorityIcon, STATUSES, StatusIcon } from "./vocabulary";
 
 type Field<Value> = { value: Value; onChange: (value: Value) => void };
 
-/** Stands for null in a list. No name or key has a space in it. */
-const NONE = " ";
-
 export function StatusPicker({ value, onChange }: Field<Status>) {
   const { label } = STATUSES[value];
-  const options = () =>
-    STATUS_ORDER.map((status) => ({
-      value: status,
-      label: STATUSES[status].label,
-      icon: <StatusIcon status={status} />,
-    }));
   return (
-    <Picker name="Status" current={label} selected={[value]} options={options} onPick={onChange}>
+    <Picker name={t`Status`} current={label} selected={[value]} options={statusOptions} onPick={onChange}>
       <StatusIcon status={value} /> {label}
     </Picker>
   );
@@ -30,14 +23,8 @@ export function StatusPicker({ value, onChange }: Field<Status>) {
 
 export function PriorityPicker({ value, onChange }: Field<Priority>) {
   const { label } = PRIORITIES[value];
-  const options = () =>
-    PRIORITY_ORDER.map((priority) => ({
-      value: priority,
-      label: PRIORITIES[priority].label,
-      icon: <PriorityIcon priority={priority} />,
-    }));
   return (
-    <Picker name="Priority" current={label} selected={[value]} options={options} onPick={onChange}>
+    <Picker name={t`Priority`} current={label} selected={[value]} options={priorityOptions} onPick={onChange}>
       <PriorityIcon priority={value} /> {label}
     </Picker>
   );
@@ -48,35 +35,20 @@ export function AssigneePicker({
   onChange,
   className,
 }: Field<string | null> & { className?: string }) {
-  const members = useReplica(crew);
-  const me = useSession((session) => session.me);
-  const options = () => [
-    ...[...members.values()]
-      .filter((member) => !member.archived)
-      .sort((a, b) => a.kind.localeCompare(b.kind) || Number(a.missing) - Number(b.missing))
-      .map(({ name, kind, description }) => ({
-        value: name,
-        label: name,
-        icon: <Avatar name={name} />,
-        hint: name === me ? "signed in here" : description,
-        group: kind === "agent" ? "Agents, who start at once" : "People",
-      })),
-    { value: NONE, label: "Nobody", icon: <Avatar name={null} /> },
-  ];
   return (
     <Picker
-      name="Assignee"
+      name={t`Assignee`}
       className={className}
-      current={value ?? "nobody"}
+      current={value ?? t`nobody`}
       selected={[value ?? NONE]}
-      options={options}
+      options={assigneeOptions}
       onPick={(name) => onChange(name === NONE ? null : name)}
     >
       {value ? (
         <MemberName name={value} />
       ) : (
         <span className="member">
-          <Avatar name={null} /> Assign
+          <Avatar name={null} /> {t`Assign`}
         </span>
       )}
     </Picker>
@@ -84,29 +56,19 @@ export function AssigneePicker({
 }
 
 export function LabelsPicker({ value, onChange }: Field<string[]>) {
-  const inUse = useReplica(allLabels);
-  function options(query: string) {
-    const known = [...new Set([...inUse, ...value])];
-    const typed = query.toLowerCase();
-    const fresh = typed && !known.includes(typed);
-    return [
-      ...known.map((label) => ({ value: label, label, icon: <Tag /> })),
-      ...(fresh ? [{ value: typed, label: `Add “${typed}”`, icon: <Plus /> }] : []),
-    ];
-  }
   function toggle(label: string) {
     onChange(value.includes(label) ? value.filter((other) => other !== label) : [...value, label]);
   }
   return (
     <Picker
-      name="Labels"
+      name={t`Labels`}
       multiple
-      current={value.join(", ") || "none"}
+      current={value.join(", ") || t`none`}
       selected={value}
-      options={options}
+      options={(typed) => labelOptions(value, typed)}
       onPick={toggle}
     >
-      <Tag /> {value.length ? value.map((label) => <Label key={label} name={label} />) : "Labels"}
+      <Tag /> {value.length ? value.map((label) => <Label key={label} name={label} />) : t`Labels`}
     </Picker>
   );
 }
@@ -114,7 +76,7 @@ export function LabelsPicker({ value, onChange }: Field<string[]>) {
 /** With `offerAll`, null is a choice and means every project. */
 export function ProjectPicker({ value, onChange, offerAll }: Field<string | null> & { offerAll?: boolean }) {
   const projects = useReplica(allProjects);
-  const all = { value: NONE, label: "All projects" };
+  const all = { value: NONE, label: t`All projects` };
   const current = projects.find((project) => project.key === value)?.name ?? all.label;
   const options = () => [
     ...(offerAll ? [all] : []),
@@ -122,7 +84,7 @@ export function ProjectPicker({ value, onChange, offerAll }: Field<string | null
   ];
   return (
     <Picker
-      name="Project"
+      name={t`Project`}
       current={current}
       selected={[value ?? NONE]}
       options={options}

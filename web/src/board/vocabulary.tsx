@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import {
   Circle,
   CircleCheck,
@@ -19,22 +20,22 @@ type Word = { label: string; icon: LucideIcon };
 
 /** In the order of the board's columns. */
 export const STATUSES: Record<Status, Word> = {
-  backlog: { label: "Backlog", icon: CircleDashed },
-  todo: { label: "To do", icon: Circle },
-  in_progress: { label: "In progress", icon: Contrast },
-  blocked: { label: "Blocked", icon: CirclePause },
-  in_review: { label: "In review", icon: CircleDot },
-  done: { label: "Done", icon: CircleCheck },
-  cancelled: { label: "Cancelled", icon: CircleX },
+  backlog: { label: t`Backlog`, icon: CircleDashed },
+  todo: { label: t`To do`, icon: Circle },
+  in_progress: { label: t`In progress`, icon: Contrast },
+  blocked: { label: t`Blocked`, icon: CirclePause },
+  in_review: { label: t`In review`, icon: CircleDot },
+  done: { label: t`Done`, icon: CircleCheck },
+  cancelled: { label: t`Cancelled`, icon: CircleX },
 };
 
 /** In the order of a column's cards. */
 export const PRIORITIES: Record<Priority, Word> = {
-  urgent: { label: "Urgent", icon: OctagonAlert },
-  high: { label: "High", icon: SignalHigh },
-  medium: { label: "Medium", icon: SignalMedium },
-  low: { label: "Low", icon: SignalLow },
-  none: { label: "No priority", icon: Ellipsis },
+  urgent: { label: t`Urgent`, icon: OctagonAlert },
+  high: { label: t`High`, icon: SignalHigh },
+  medium: { label: t`Medium`, icon: SignalMedium },
+  low: { label: t`Low`, icon: SignalLow },
+  none: { label: t`No priority`, icon: Ellipsis },
 };
 
 export const STATUS_ORDER = Object.keys(STATUSES) as Status[];

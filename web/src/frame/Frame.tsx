@@ -1,13 +1,33 @@
+import "./frame.css";
 import { t } from "@lingui/core/macro";
 import { SearchX } from "lucide-react";
 import { Suspense } from "react";
 import { Link, Route, Switch } from "wouter";
+import { NewIssue } from "../board/NewIssue";
+import { Commands } from "../commands/Commands";
 import { Boundary } from "../ui/Boundary";
 import { Empty, Loading } from "../ui/messages";
 import { Page } from "../ui/Page";
+import { useNarrow } from "../ui/useNarrow";
+import { BottomBar, Sidebar } from "./Navigation";
 import { PAGES } from "./pages";
 
 export function Frame() {
+  const narrow = useNarrow();
+  return (
+    <div className="frame">
+      {!narrow && <Sidebar />}
+      <div className="stage">
+        <CurrentPage />
+      </div>
+      {narrow && <BottomBar />}
+      <NewIssue />
+      <Commands />
+    </div>
+  );
+}
+
+function CurrentPage() {
   return (
     <Switch>
       {PAGES.map(({ path, component: Content }) => (

@@ -29,3 +29,7 @@ export const PAGES: PageRoute[] = [
   { path: "/", component: Board, entry: { title: t`Board`, icon: SquareKanban, section: "work", keys: "g b", say: { en: ["go to the board"], ko: ["보드로 이동"] } } },
   { path: "/issues/:key", component: lazy(() => import("../review/IssuePage")) },
 ];
+
+export const ENTRIES = PAGES.flatMap(({ path, entry }) =>
+  entry ? [{ ...entry, href: path.replace(/\/[:*].*/, "") }] : [],
+);

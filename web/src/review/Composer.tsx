@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { useEffect, useState } from "react";
 import { read, write } from "../sync/api";
 import { useReplica, useSession } from "../sync/store";
@@ -23,8 +24,9 @@ export function Composer({ issue }: { issue: Issue }) {
   return (
     <form className="composer" onSubmit={submit} onKeyDown={submitOnModifiedEnter}>
       <textarea
-        aria-label="Comment"
-        placeholder={asking ? `Answer ${asking.agent}…` : "Write a comment…"}
+        data-command="comment"
+        aria-label={t`Comment`}
+        placeholder={asking ? t`Answer ${{ agent: asking.agent }}…` : t`Write a comment…`}
         readOnly={busy}
         value={body}
         onChange={(event) => setBody(event.target.value)}
@@ -33,7 +35,7 @@ export function Composer({ issue }: { issue: Issue }) {
       <footer>
         <small role="status">{woken && commentEffect(woken, runs)}</small>
         <button type="submit" className="button primary at-end" disabled={busy || !body.trim()}>
-          Send <kbd aria-hidden>{SUBMIT_HINT}</kbd>
+          {t`Send`} <kbd aria-hidden>{SUBMIT_HINT}</kbd>
         </button>
       </footer>
     </form>

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { Link } from "wouter";
 import { changeIssue } from "../board/changeIssue";
 import { AssigneePicker, LabelsPicker, PriorityPicker, StatusPicker } from "../board/pickers";
@@ -16,7 +17,7 @@ export function Details({ issue }: { issue: Issue }) {
   return (
     <div className="details">
       <Editable
-        name="Title"
+        field="title"
         oneLine
         issue={key}
         text={issue.title}
@@ -31,15 +32,15 @@ export function Details({ issue }: { issue: Issue }) {
         <LabelsPicker value={issue.labels} onChange={(labels) => changeIssue(issue, { labels })} />
       </div>
       <Editable
-        name="Description"
+        field="body"
         issue={key}
         text={issue.body}
         save={(body) => write("update_issue", { key, body })}
       >
-        {issue.body ? <Markdown source={issue.body} /> : <p className="muted">No description.</p>}
+        {issue.body ? <Markdown source={issue.body} /> : <p className="muted">{t`No description.`}</p>}
       </Editable>
-      {parent && <Related title="Part of" issues={[parent]} />}
-      {subIssues && <Related title="Sub-issues" issues={subIssues} />}
+      {parent && <Related title={t`Part of`} issues={[parent]} />}
+      {subIssues && <Related title={t`Sub-issues`} issues={subIssues} />}
     </div>
   );
 }

@@ -1,11 +1,11 @@
 import "./diff.css";
+import { plural, t } from "@lingui/core/macro";
 import { ChevronRight, FileDiff } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
 import { DiffSize } from "../board/marks";
 import { messageOf, read } from "../sync/api";
 import { useSession } from "../sync/store";
 import type { Issue } from "../sync/types";
-import { plural } from "../ui/format";
 import { Empty, Loading, Problem } from "../ui/messages";
 import { spellOut } from "../ui/spellOut";
 import { useToggles } from "../ui/useToggles";
@@ -20,19 +20,19 @@ export default function Diff({ issue }: { issue: Issue }) {
   const { files, problem } = useFiles(issue);
   if (!issue.changes) {
     return (
-      <Empty icon={FileDiff} title="No changes yet">
-        <p>They appear here when a run that changed something has ended.</p>
+      <Empty icon={FileDiff} title={t`No changes yet`}>
+        <p>{t`They appear here when a run that changed something has ended.`}</p>
       </Empty>
     );
   }
   if (problem) {
     return (
-      <Empty icon={FileDiff} title="The changes cannot be shown">
+      <Empty icon={FileDiff} title={t`The changes cannot be shown`}>
         <Problem text={problem} />
       </Empty>
     );
   }
-  return files ? <Files files={files} /> : <Loading what="the changes" />;
+  return files ? <Files files={files} /> : <Loading what={t`the changes`} />;
 }
 
 function useFiles({ key, changes }: Issue) {
@@ -70,9 +70,11 @@ function Files({ files }: { files: DiffFile[] }) {
   return (
     <>
       <div className="pane-bar">
-        <span className="muted">{plural(files.length, "file")} changed</span>
+        <span className="muted">
+          {plural(files.length, { one: "# file changed", other: "# files changed" })}
+        </span>
         <button type="button" className="button quiet at-end" onClick={() => choose(everyFile, allFolded)}>
-          {allFolded ? "Unfold all" : "Fold all"}
+          {allFolded ? t`Unfold all` : t`Fold all`}
         </button>
       </div>
       <VirtualList label="Changes" className="diff" rows={rows} rowHeight={() => 20}>
@@ -124,7 +126,12 @@ function LineRow({ line: { type, text, oldNumber, newNumber } }: { line: Line })
       <span>{SIGNS[type]}</span>
       <code>
         {spellOut(text.slice(0, LINE_CHARACTERS))}
-        {hidden > 0 && <small> … and {plural(hidden, "more character")}</small>}
+        {hidden > 0 && (
+          <small>
+            {" "}
+            {plural(hidden, { one: "… and # more character", other: "… and # more characters" })}
+          </small>
+        )}
       </code>
     </div>
   );

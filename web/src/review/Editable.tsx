@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { Pencil } from "lucide-react";
 import type { ReactNode } from "react";
 import { isKey, submitOnModifiedEnter } from "../ui/keys";
@@ -5,8 +6,13 @@ import { Problem } from "../ui/messages";
 import { useStored } from "../ui/useStored";
 import { useSubmit } from "../ui/useSubmit";
 
+const WORDS = {
+  title: { name: t`Title`, label: t`Edit title` },
+  body: { name: t`Description`, label: t`Edit description` },
+};
+
 type Props = {
-  name: string;
+  field: keyof typeof WORDS;
   issue: string;
   text: string;
   oneLine?: boolean;
@@ -20,15 +26,15 @@ function focusAtEnd(field: HTMLTextAreaElement | null) {
 }
 
 /** Shows its children until the user edits the text behind them. An unsaved edit is kept. */
-export function Editable({ name, issue, text, oneLine, save, children }: Props) {
-  const [draft, setDraft] = useStored<string | null>(`${issue}/${name}`, null);
+export function Editable({ field, issue, text, oneLine, save, children }: Props) {
+  const { name, label } = WORDS[field];
+  const [draft, setDraft] = useStored<string | null>(`${issue}/${field}`, null);
   const { submit, busy, problem } = useSubmit(async () => {
     await save(draft ?? text);
     setDraft(null);
   });
 
   if (draft === null) {
-    const label = `Edit ${name.toLowerCase()}`;
     return (
       <div className="editable">
         {children}
@@ -37,6 +43,7 @@ export function Editable({ name, issue, text, oneLine, save, children }: Props) 
           className="icon-button"
           aria-label={label}
           title={label}
+          data-command={`edit-${field}`}
           onClick={() => setDraft(text)}
         >
           <Pencil />
@@ -61,10 +68,10 @@ export function Editable({ name, issue, text, oneLine, save, children }: Props) 
       <Problem text={problem} />
       <footer>
         <button type="button" className="button at-end" onClick={() => setDraft(null)}>
-          Discard
+          {t`Discard`}
         </button>
         <button type="submit" className="button primary" disabled={busy}>
-          Save
+          {t`Save`}
         </button>
       </footer>
     </form>

@@ -1,10 +1,11 @@
 import "./issue.css";
 import { Tabs } from "@base-ui/react/tabs";
+import { t } from "@lingui/core/macro";
 import { ChevronRight, SearchX } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { Link, useParams } from "wouter";
 import { DiffSize } from "../board/marks";
-import { NewIssue } from "../board/NewIssue";
+import { NewIssueButton } from "../board/NewIssue";
 import { Readiness } from "../board/Readiness";
 import { useReplica } from "../sync/store";
 import type { Issue } from "../sync/types";
@@ -28,29 +29,27 @@ export default function IssuePage() {
   const issueKey = useParams<{ key: string }>().key.toUpperCase();
   const issue = useReplica((replica) => issuesByKey(replica).get(issueKey));
   return (
-    <>
+    <main className="fill" data-open-issue={issue?.key}>
       <title>{`${issueKey} ${issue?.title ?? ""} · Quarterdeck`}</title>
       <TopBar>
-        <nav aria-label="Breadcrumb">
-          <Link href="/">Board</Link>
+        <nav aria-label={t`Breadcrumb`}>
+          <Link href="/">{t`Board`}</Link>
           <ChevronRight />
           <span className="clipped">{issueKey}</span>
         </nav>
-        <NewIssue project={issue?.project ?? null} />
+        <NewIssueButton project={issue?.project ?? null} />
       </TopBar>
       <Readiness />
-      <main className="fill">
-        {issue ? (
-          <Panes key={issue.id} issue={issue} />
-        ) : (
-          <Empty icon={SearchX} title={`There is no issue ${issueKey}`}>
-            <Link href="/" className="button">
-              Back to the board
-            </Link>
-          </Empty>
-        )}
-      </main>
-    </>
+      {issue ? (
+        <Panes key={issue.id} issue={issue} />
+      ) : (
+        <Empty icon={SearchX} title={t`There is no issue ${issueKey}`}>
+          <Link href="/" className="button">
+            {t`Back to the board`}
+          </Link>
+        </Empty>
+      )}
+    </main>
   );
 }
 
@@ -83,9 +82,11 @@ function Panes({ issue }: { issue: Issue }) {
           <Tabs.Root className="work" value={tab} onValueChange={choose}>
             <WorkBar issue={issue} runs={runs} />
             <Tabs.List className="tabs">
-              {narrow && <Tabs.Tab value="thread">Issue</Tabs.Tab>}
-              <Tabs.Tab value="transcript">Transcript</Tabs.Tab>
-              <Tabs.Tab value="changes">Changes {issue.changes && <DiffSize {...issue.changes} />}</Tabs.Tab>
+              {narrow && <Tabs.Tab value="thread">{t`Issue`}</Tabs.Tab>}
+              <Tabs.Tab value="transcript" data-command="transcript">{t`Transcript`}</Tabs.Tab>
+              <Tabs.Tab value="changes" data-command="changes">
+                {t`Changes`} {issue.changes && <DiffSize {...issue.changes} />}
+              </Tabs.Tab>
             </Tabs.List>
             {narrow && (
               <Tabs.Panel value="thread" className="fill">
@@ -97,7 +98,7 @@ function Panes({ issue }: { issue: Issue }) {
             </Tabs.Panel>
             <Tabs.Panel value="changes" className="fill">
               <Boundary>
-                <Suspense fallback={<Loading what="the changes" />}>
+                <Suspense fallback={<Loading what={t`the changes`} />}>
                   <Diff issue={issue} />
                 </Suspense>
               </Boundary>

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { RotateCw } from "lucide-react";
 import { useShallow } from "zustand/shallow";
 import { isHeldByBudget, runActivities, waitsToRetry } from "../board/activity";
@@ -18,8 +19,13 @@ export function OpenRun({ issue, run, named }: { issue: Issue; run: Run; named: 
       {named && <MemberName name={run.agent} />}
       <ActivityText {...activity} />
       {waitsToRetry(run) && (
-        <button type="button" className="button" onClick={() => wake(issue, run).catch(toastProblem)}>
-          <RotateCw /> Try now
+        <button
+          type="button"
+          className="button"
+          data-command="try-now"
+          onClick={() => wake(issue, run).catch(toastProblem)}
+        >
+          <RotateCw /> {t`Try now`}
         </button>
       )}
       {isHeldByBudget(run) && <RaiseLimit key={run.reason} run={run} />}

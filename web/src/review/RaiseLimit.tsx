@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { useEffect, useState } from "react";
 import { read, write } from "../sync/api";
 import { useSession } from "../sync/store";
@@ -5,6 +6,7 @@ import type { LimitInForce, Run } from "../sync/types";
 import { formatLimit } from "../ui/format";
 import { Problem } from "../ui/messages";
 import { useSubmit } from "../ui/useSubmit";
+import { limitMeaning } from "../usage/limitMeaning";
 
 /** Raises the budget that holds a run: for just its issue or agent, where the budget is theirs. */
 export function RaiseLimit({ run }: { run: Run }) {
@@ -21,10 +23,10 @@ export function RaiseLimit({ run }: { run: Run }) {
   return (
     <form className="raise-limit" onSubmit={submit}>
       <span>
-        {limit.meaning}: {formatLimit(limit.unit, used)} used.
+        {limitMeaning(limit)}: {t`${{ amount: formatLimit(limit.unit, used) }} used.`}
       </span>
       <label>
-        New limit
+        {t`New limit`}
         <input
           className="field"
           spellCheck={false}
@@ -34,7 +36,7 @@ export function RaiseLimit({ run }: { run: Run }) {
         />
       </label>
       <button type="submit" className="button primary" disabled={busy}>
-        Raise and go on
+        {t`Raise and go on`}
       </button>
       <Problem text={problem} />
     </form>

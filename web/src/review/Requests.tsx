@@ -1,4 +1,5 @@
 import "./requests.css";
+import { t } from "@lingui/core/macro";
 import { Hand } from "lucide-react";
 import { type MouseEvent, useEffect, useRef, useState } from "react";
 import { openRequests } from "../board/activity";
@@ -44,14 +45,14 @@ function OpenRequest({ run, request, input }: { run: Run; request: Request; inpu
   // The second click of a double click could land on the next request.
   const allow = (click: MouseEvent) => click.detail < 2 && allowing.submit(click);
   return (
-    <section className="request" aria-label="Permission request">
+    <section className="request" aria-label={t`Permission request`}>
       <h2>
-        <Hand /> {run.agent} asks for permission
+        <Hand /> {t`${{ agent: run.agent }} asks for permission`}
       </h2>
       <p>
         <strong>{spellOut(request.tool)}</strong> <code>{spellOut(request.summary)}</code>
       </p>
-      {input === undefined ? <Loading what="the whole request" /> : <pre>{spellOutLines(input)}</pre>}
+      {input === undefined ? <Loading what={t`the whole request`} /> : <pre>{spellOutLines(input)}</pre>}
       <footer>
         <button
           type="button"
@@ -59,12 +60,12 @@ function OpenRequest({ run, request, input }: { run: Run; request: Request; inpu
           disabled={busy || input === undefined}
           onClick={allow}
         >
-          Allow
+          {t`Allow`}
         </button>
-        <button type="button" className="button" disabled={busy} onClick={denying.submit}>
-          Deny
+        <button type="button" className="button" data-command="deny" disabled={busy} onClick={denying.submit}>
+          {t`Deny`}
         </button>
-        <small>Your answer is for this one call.</small>
+        <small>{t`Your answer is for this one call.`}</small>
       </footer>
       <Problem text={allowing.problem ?? denying.problem} />
     </section>

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { Fragment } from "react";
 import type { Run } from "../sync/types";
 import { Command } from "../ui/Copy";
@@ -12,21 +13,21 @@ type Props = {
 };
 
 export function RunDetails({ run, started, newest }: Props) {
-  if (!started) return <p className="run-details muted">The agent has not started.</p>;
+  if (!started) return <p className="run-details muted">{t`The agent has not started.`}</p>;
   return (
-    <section className="run-details" aria-label="Run details">
+    <section className="run-details" aria-label={t`Run details`}>
       <dl className="pairs">
-        <dt>Sandbox</dt>
-        <dd>{run.sandbox ?? "None"}</dd>
-        <dt>Payer</dt>
-        <dd>{run.payer ? `Paid by ${PAYERS[run.payer]}` : "Unknown"}</dd>
+        <dt>{t`Sandbox`}</dt>
+        <dd>{run.sandbox ?? t`None`}</dd>
+        <dt>{t`Payer`}</dt>
+        <dd>{run.payer ? t`Paid by ${{ payer: PAYERS[run.payer] }}` : t`Unknown`}</dd>
         {Object.entries(run.models).map(([model, usage]) => (
           <Fragment key={model}>
             <dt>{model}</dt>
             <dd>{formatUsage(usage, run.payer).join(" · ")}</dd>
           </Fragment>
         ))}
-        <dt>Take over</dt>
+        <dt>{t`Take over`}</dt>
         <dd>
           <Command text={`qd run open ${newest ? run.issue : run.id}`} />
         </dd>

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { MemberName } from "../board/Member";
@@ -15,11 +16,12 @@ export function Runs({ runs }: { runs: Run[] }) {
   const run =
     runs.find(({ id }) => id === picked) ?? runs.find(({ state }) => state === "running") ?? runs.at(-1);
   if (!run) return null;
-  const current = `${runs.indexOf(run) + 1} of ${runs.length}`;
+  const [number, count] = [runs.indexOf(run) + 1, runs.length];
+  const current = t`${number} of ${count}`;
   const options = () =>
     runs.map(({ id, agent, state }, index) => ({
       value: id,
-      label: `Run ${index + 1}`,
+      label: t`Run ${{ number: index + 1 }}`,
       hint: `${agent} · ${RUN_STATES[state].label}`,
     }));
   const duration = run.ended_at && run.seconds ? [formatDuration(run.seconds)] : [];
@@ -27,8 +29,8 @@ export function Runs({ runs }: { runs: Run[] }) {
     <>
       <div className="pane-bar">
         {runs.length > 1 && (
-          <Picker name="Run" current={current} selected={[run.id]} options={options} onPick={pick}>
-            Run {current} <ChevronDown />
+          <Picker name={t`Run`} current={current} selected={[run.id]} options={options} onPick={pick}>
+            {t`Run ${number} of ${count}`} <ChevronDown />
           </Picker>
         )}
         <MemberName name={run.agent} />
@@ -39,7 +41,7 @@ export function Runs({ runs }: { runs: Run[] }) {
           aria-expanded={detailed}
           onClick={() => setDetailed(!detailed)}
         >
-          Details <ChevronRight className="chevron" />
+          {t`Details`} <ChevronRight className="chevron" />
         </button>
       </div>
       <RunBody key={run.id} run={run} detailed={detailed} newest={run === runs.at(-1)} />

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { Info } from "lucide-react";
 import { memo, useEffect, useRef, useState } from "react";
 import { MemberName } from "../board/Member";
@@ -8,14 +9,14 @@ import { Markdown } from "../ui/Markdown";
 import { Time } from "../ui/Time";
 
 const SHOWN_CHARACTERS = 8000;
-const VERBS = { comment: "", question: "asks", answer: "answered", notice: "" };
+const VERBS = { comment: "", question: t`asks`, answer: t`answered`, notice: "" };
 
 export function Thread({ issueKey }: { issueKey: string }) {
   const comments = useReplica((replica) => commentsByIssue(replica).get(issueKey)) ?? [];
   const thread = useShowingNews(comments.at(-1));
   if (!comments.length) return null;
   return (
-    <section ref={thread} className="thread" aria-label="Thread">
+    <section ref={thread} className="thread" aria-label={t`Thread`}>
       {comments.map((comment) => (
         <Entry key={comment.id} comment={comment} />
       ))}
@@ -57,7 +58,7 @@ const Entry = memo(function Entry({ comment }: { comment: Comment }) {
       <Markdown source={whole ? body : `${body.slice(0, SHOWN_CHARACTERS)}…`} />
       {!whole && (
         <button type="button" className="button" onClick={() => showWhole(true)}>
-          Show the whole comment
+          {t`Show the whole comment`}
         </button>
       )}
     </article>

@@ -1,4 +1,5 @@
 import "./transcript.css";
+import { t } from "@lingui/core/macro";
 import { Clock } from "lucide-react";
 import { useEffect, useState } from "react";
 import { followEvents } from "../sync/events";
@@ -13,14 +14,14 @@ export function Transcript({ run, rows }: { run: Run; rows: Row[] }) {
   const [unfolded, setUnfolded] = useToggles<number>();
   if (!rows.length && run.state === "queued") {
     return (
-      <Empty icon={Clock} title="Not started yet">
-        <p>What {run.agent} says and does appears here as it happens.</p>
+      <Empty icon={Clock} title={t`Not started yet`}>
+        <p>{t`What ${{ agent: run.agent }} says and does appears here as it happens.`}</p>
       </Empty>
     );
   }
-  if (!rows.length) return <Loading what="the transcript" />;
+  if (!rows.length) return <Loading what={t`the transcript`} />;
   return (
-    <VirtualList label="Transcript" className="transcript" rows={rows} rowHeight={guessHeight} followEnd>
+    <VirtualList label={t`Transcript`} className="transcript" rows={rows} rowHeight={guessHeight} followEnd>
       {(row) => (
         <TranscriptRow
           row={row}

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import {
   Ban,
   Brain,
@@ -28,21 +29,21 @@ import { spellOut, spellOutLines } from "../ui/spellOut";
 import type { Row } from "./transcriptRows";
 
 export const RUN_STATES: Record<Run["state"], { label: string; icon: LucideIcon }> = {
-  queued: { label: "Waiting for its turn", icon: Clock },
-  running: { label: "Working", icon: Contrast },
-  waiting: { label: "Waiting", icon: CirclePause },
-  succeeded: { label: "Finished", icon: CircleCheck },
-  failed: { label: "Failed", icon: CircleX },
-  cancelled: { label: "Stopped", icon: CircleStop },
+  queued: { label: t`Waiting for its turn`, icon: Clock },
+  running: { label: t`Working`, icon: Contrast },
+  waiting: { label: t`Waiting`, icon: CirclePause },
+  succeeded: { label: t`Finished`, icon: CircleCheck },
+  failed: { label: t`Failed`, icon: CircleX },
+  cancelled: { label: t`Stopped`, icon: CircleStop },
 };
 
-export const PAYERS = { subscription: "your subscription", api_key: "an API key" };
+export const PAYERS = { subscription: t`your subscription`, api_key: t`an API key` };
 
-const FIRST_PROMPT = { icon: ScrollText, name: "Prompt", summary: "What the agent was told" };
+const FIRST_PROMPT = { icon: ScrollText, name: t`Prompt`, summary: t`What the agent was told` };
 const LATER_PROMPT = {
   icon: MessageSquare,
-  name: "Message",
-  summary: "What the agent was told while at work",
+  name: t`Message`,
+  summary: t`What the agent was told while at work`,
 };
 
 type Folding = { open: boolean; onToggle: (open: boolean) => void };
@@ -54,8 +55,7 @@ export function TranscriptRow({ row, ...folding }: { row: Row } & Folding) {
     case "started":
       return (
         <Remark icon={row.sandbox ? ShieldCheck : ShieldOff} kind={row.sandbox ? "note" : "caution"}>
-          Started {row.sandbox ? `in the ${row.sandbox} sandbox` : "with no sandbox"}
-          {row.payer && `, paid by ${PAYERS[row.payer]}`}.
+          {howStarted(row.sandbox, row.payer && PAYERS[row.payer])}
         </Remark>
       );
     case "prompt":
@@ -68,7 +68,7 @@ export function TranscriptRow({ row, ...folding }: { row: Row } & Folding) {
       return (
         <Fold
           icon={Hand}
-          name="Asks permission"
+          name={t`Asks permission`}
           summary={spellOut(`${row.tool}: ${row.summary}`)}
           {...folding}
         >
@@ -78,23 +78,26 @@ export function TranscriptRow({ row, ...folding }: { row: Row } & Folding) {
     case "verdict":
       return (
         <Remark icon={row.allowed ? Check : Ban} kind="note">
-          {row.by ? `${row.allowed ? "Allowed" : "Denied"} by ${row.by}` : "Withdrawn"}:{" "}
-          <code>{spellOut(row.summary)}</code>
+          {verdict(row.allowed, row.by)}: <code>{spellOut(row.summary)}</code>
         </Remark>
       );
     case "thinking":
       return (
-        <Fold icon={Brain} name="Thinking" summary={row.text.slice(0, 200)} {...folding}>
+        <Fold icon={Brain} name={t`Thinking`} summary={row.text.slice(0, 200)} {...folding}>
           <Output text={row.text} />
         </Fold>
       );
     case "tool": {
-      const mark = row.result?.failed ? <small data-tone="problem">failed</small> : !row.over && <Spinner />;
+      const mark = row.result?.failed ? (
+        <small data-tone="problem">{t`failed`}</small>
+      ) : (
+        !row.over && <Spinner />
+      );
       const summary = row.summary === row.name ? "" : row.summary;
       return (
         <Fold icon={SquareTerminal} name={row.name} summary={summary} mark={mark} {...folding}>
           {row.input && <Output text={row.input} />}
-          {row.result && <Output text={row.result.output || "No output."} />}
+          {row.result && <Output text={row.result.output || t`No output.`} />}
         </Fold>
       );
     }
@@ -119,10 +122,20 @@ export function TranscriptRow({ row, ...folding }: { row: Row } & Folding) {
   }
 }
 
+function howStarted(sandbox: string | null, payer: string | null): string {
+  const where = sandbox ? t`in the ${sandbox} sandbox` : t`with no sandbox`;
+  return payer ? t`Started ${where}, paid by ${payer}.` : t`Started ${where}.`;
+}
+
+function verdict(allowed: boolean | null, person: string | null): string {
+  if (!person) return t`Withdrawn`;
+  return allowed ? t`Allowed by ${person}` : t`Denied by ${person}`;
+}
+
 function headline(state: Run["state"], message: string | null): string {
-  if (state === "queued") return "Back in the queue";
+  if (state === "queued") return t`Back in the queue`;
   // Only a question leaves a run waiting with no message.
-  return state === "waiting" && !message ? "Waiting for an answer" : RUN_STATES[state].label;
+  return state === "waiting" && !message ? t`Waiting for an answer` : RUN_STATES[state].label;
 }
 
 type FoldProps = { icon: LucideIcon; name: string; summary: string; mark?: ReactNode; children: ReactNode };

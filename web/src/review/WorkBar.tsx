@@ -1,3 +1,5 @@
+import { plural, t } from "@lingui/core/macro";
+import { Trans } from "@lingui/react/macro";
 import { GitBranch, RotateCw, Square, TriangleAlert } from "lucide-react";
 import { isHeldByBudget, isOpen, openRequests } from "../board/activity";
 import { crew } from "../board/crew";
@@ -6,7 +8,6 @@ import { write } from "../sync/api";
 import { useReplica } from "../sync/store";
 import type { Issue, Run } from "../sync/types";
 import { CopyButton } from "../ui/Copy";
-import { plural } from "../ui/format";
 import { Banner } from "../ui/messages";
 import { toastProblem } from "../ui/Toasts";
 import { OpenRun } from "./OpenRun";
@@ -26,6 +27,8 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
   );
   const unfinished = !open.length && runs.at(-1)?.state !== "succeeded";
   const uncommitted = changes?.builds_on_uncommitted ?? [];
+  const [named, others] = [uncommitted.slice(0, FILES_NAMED).join(", "), uncommitted.length - FILES_NAMED];
+  const files = others > 0 ? `${named} ${t`and ${others} more`}` : named;
   return (
     <>
       <div className="work-bar">
@@ -35,29 +38,31 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
             <>
               <code>{branch}</code>
               <CopyButton text={branch} />
-              <small>{plural(changes.commits, "commit")}</small>
+              <small>{plural(changes.commits, { one: "# commit", other: "# commits" })}</small>
             </>
           ) : (
-            <span className="muted">No branch yet</span>
+            <span className="muted">{t`No branch yet`}</span>
           )}
         </p>
         {open.length > 0 && (
           <button
             type="button"
             className="button"
+            data-command="stop"
             disabled={open.every((run) => run.stopping)}
             onClick={() => write("cancel_runs", { key }).catch(toastProblem)}
           >
-            <Square /> Stop
+            <Square /> {t`Stop`}
           </button>
         )}
         {unfinished && assignee?.kind === "agent" && (
           <button
             type="button"
             className="button"
+            data-command="try-again"
             onClick={() => write("assign_issue", { key, assignee: assignee.name }).catch(toastProblem)}
           >
-            <RotateCw /> Try again
+            <RotateCw /> {t`Try again`}
           </button>
         )}
         {explained.map((run) => (
@@ -67,11 +72,11 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
       </div>
       {uncommitted.length > 0 && (
         <Banner icon={TriangleAlert} tone="warning">
-          <strong>This branch builds on work that you have not committed,</strong> in{" "}
-          {uncommitted.slice(0, FILES_NAMED).join(", ")}
-          {uncommitted.length > FILES_NAMED && ` and ${uncommitted.length - FILES_NAMED} more`}. The branch
-          holds that work too, so do not merge or push it yet. Commit yours, then comment here: that moves the
-          branch onto your commit. The diff shows only the agent's part.
+          <Trans>
+            <strong>This branch builds on work that you have not committed,</strong> in {files}. The branch
+            holds that work too, so do not merge or push it yet. Commit yours, then comment here: that moves
+            the branch onto your commit. The diff shows only the agent's part.
+          </Trans>
         </Banner>
       )}
     </>

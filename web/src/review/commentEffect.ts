@@ -1,9 +1,10 @@
+import { t } from "@lingui/core/macro";
 import { isHeldByBudget, isOpen, openRequests } from "../board/activity";
 import type { Run } from "../sync/types";
 
 /** What a comment does, given the agents that it is for and the issue's runs. */
 export function commentEffect(agents: string[], runs: Run[]): string {
-  if (!agents.length) return "Wakes no agent. Mention one with @name.";
+  if (!agents.length) return t`Wakes no agent. Mention one with @name.`;
   return agents.map((agent) => effectOn(agent, runs)).join(" ");
 }
 
@@ -13,13 +14,13 @@ function effectOn(agent: string, runs: Run[]): string {
   );
   if (own && openRequests(own).length) {
     return own.state === "running"
-      ? `Reaches ${agent} after you allow or deny its request.`
-      : `Wakes ${agent}, and drops its open request.`;
+      ? t`Reaches ${agent} after you allow or deny its request.`
+      : t`Wakes ${agent}, and drops its open request.`;
   }
-  if (own && isHeldByBudget(own)) return `Reaches ${agent} once its budget lets it go on.`;
+  if (own && isHeldByBudget(own)) return t`Reaches ${agent} once its budget lets it go on.`;
   if (own?.state === "running" && !own.pausing) {
-    return `Reaches ${agent} now if its CLI can take it, or else at its next turn.`;
+    return t`Reaches ${agent} now if its CLI can take it, or else at its next turn.`;
   }
   const inLine = (own?.state === "queued" && !own.due_at) || runs.some((run) => run.state === "running");
-  return inLine ? `Reaches ${agent} when it next starts.` : `Wakes ${agent}.`;
+  return inLine ? t`Reaches ${agent} when it next starts.` : t`Wakes ${agent}.`;
 }

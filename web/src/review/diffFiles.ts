@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { parsePatch, type StructuredPatch } from "diff";
 import { spellOut } from "../ui/spellOut";
 
@@ -21,9 +22,9 @@ export type DiffFile = {
 };
 
 const SPECIAL_MODES: Record<string, string> = {
-  "100755": "executable",
-  "120000": "symbolic link",
-  "160000": "submodule",
+  "100755": t`executable`,
+  "120000": t`symbolic link`,
+  "160000": t`submodule`,
 };
 
 export function diffFiles(patch: string): DiffFile[] {
@@ -49,13 +50,14 @@ function pathOf(name = ""): string {
 
 function notesOn(file: StructuredPatch, binary: boolean): string[] {
   const { oldMode, newMode } = file;
+  const earlier = pathOf(file.oldFileName);
   return [
-    file.isCreate && "new",
-    file.isDelete && "deleted",
-    file.isRename && `renamed from ${pathOf(file.oldFileName)}`,
-    file.isCopy && `copied from ${pathOf(file.oldFileName)}`,
-    oldMode && newMode ? `mode ${oldMode} → ${newMode}` : SPECIAL_MODES[newMode ?? oldMode ?? ""],
-    binary && "binary",
+    file.isCreate && t`new`,
+    file.isDelete && t`deleted`,
+    file.isRename && t`renamed from ${earlier}`,
+    file.isCopy && t`copied from ${earlier}`,
+    oldMode && newMode ? t`mode ${oldMode} → ${newMode}` : SPECIAL_MODES[newMode ?? oldMode ?? ""],
+    binary && t`binary`,
   ].filter((note) => typeof note === "string");
 }
 
@@ -64,7 +66,7 @@ function linesOf(file: StructuredPatch, fileId: string): Line[] {
   const add = (line: Omit<Line, "id">) => lines.push({ id: `${fileId}\0${lines.length}`, ...line });
   for (const hunk of file.hunks) {
     let [oldNumber, newNumber] = [hunk.oldStart, hunk.newStart];
-    if (newNumber > 1) add({ type: "hunk", text: `From line ${newNumber}` });
+    if (newNumber > 1) add({ type: "hunk", text: t`From line ${newNumber}` });
     for (const line of hunk.lines) {
       const text = line.slice(1).replace(/\r$/, "");
       if (line[0] === "+") add({ type: "added", text, newNumber: newNumber++ });

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import type { RunEvent } from "../sync/types";
 
 type EventOf<Type> = Extract<RunEvent, { type: Type }>;
@@ -55,7 +56,7 @@ export class TranscriptRows {
         return this.rows.push({
           id,
           type: "tool",
-          name: "Result",
+          name: t`Result`,
           summary: "",
           input: "",
           result: event,

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { TriangleAlert } from "lucide-react";
 import { Component, type ReactNode } from "react";
 import { messageOf } from "../sync/api";
@@ -14,10 +15,10 @@ export class Boundary extends Component<{ children: ReactNode }, { problem?: str
   render() {
     if (this.state.problem === undefined) return this.props.children;
     return (
-      <Empty icon={TriangleAlert} title="This could not be shown">
+      <Empty icon={TriangleAlert} title={t`This could not be shown`}>
         <p>{this.state.problem}</p>
         <button type="button" className="button" onClick={() => location.reload()}>
-          Reload the page
+          {t`Reload the page`}
         </button>
       </Empty>
     );

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { Check, Copy } from "lucide-react";
 import { useState } from "react";
 import { toastProblem } from "./Toasts";
@@ -9,7 +10,7 @@ export function CopyButton({ text }: { text: string }) {
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   }
-  const label = copied ? "Copied" : `Copy ${text}`;
+  const label = copied ? t`Copied` : t`Copy ${text}`;
   return (
     <button
       type="button"

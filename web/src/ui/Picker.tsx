@@ -1,14 +1,8 @@
 import { Combobox } from "@base-ui/react/combobox";
+import { t } from "@lingui/core/macro";
 import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
-
-export type Option<Value extends string> = {
-  value: Value;
-  label: string;
-  icon?: ReactNode;
-  hint?: string;
-  group?: string;
-};
+import { type Option, useMatching } from "./options";
 
 type Props<Value extends string> = {
   /** What is being picked, such as "Status". */
@@ -29,16 +23,8 @@ export function Picker<Value extends string>(props: Props<Value>) {
   const { name, current, selected, options, onPick, multiple, className = "chip", children } = props;
   const [open, setOpen] = useState(false);
   const [query, setQuery] = useState("");
-  const { contains } = Combobox.useFilter();
   const typed = query.trim();
-  // Enter takes the first match, so a whole name beats part of one, and that beats a hint.
-  const closeness = ({ label, hint = "" }: Option<Value>) =>
-    [label.toLowerCase() === typed.toLowerCase(), contains(label, typed), contains(hint, typed)].indexOf(
-      true,
-    );
-  const matches = (open ? options(typed) : [])
-    .filter((option) => closeness(option) >= 0)
-    .sort((a, b) => closeness(a) - closeness(b));
+  const matches = useMatching()(open ? options(typed) : [], typed);
   const groups = [...Map.groupBy(matches, (option) => option.group ?? "")];
   return (
     <Combobox.Root
@@ -62,9 +48,9 @@ export function Picker<Value extends string>(props: Props<Value>) {
       <Combobox.Portal>
         <Combobox.Positioner className="floating" align="start" sideOffset={4} collisionPadding={8}>
           <Combobox.Popup className="picker" aria-label={name}>
-            <Combobox.Input placeholder={`${name}…`} aria-label={`Search: ${name}`} />
+            <Combobox.Input placeholder={`${name}…`} aria-label={t`Search: ${name}`} />
             <Combobox.Empty>
-              <p>{typed ? "Nothing matches." : "Type to add one."}</p>
+              <p>{typed ? t`Nothing matches.` : t`Type to add one.`}</p>
             </Combobox.Empty>
             <Combobox.List>
               {groups.map(([group, members]) => (

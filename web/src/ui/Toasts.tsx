@@ -1,4 +1,5 @@
 import { Toast } from "@base-ui/react/toast";
+import { t } from "@lingui/core/macro";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { messageOf } from "../sync/api";
@@ -28,7 +29,7 @@ function ToastList() {
   return Toast.useToastManager().toasts.map((toast) => (
     <Toast.Root key={toast.id} toast={toast} className="toast">
       <Toast.Description />
-      <Toast.Close className="icon-button" aria-label="Close">
+      <Toast.Close className="icon-button" aria-label={t`Close`}>
         <X />
       </Toast.Close>
     </Toast.Root>

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
 import { type ReactNode, useCallback, useLayoutEffect, useRef, useState } from "react";
@@ -71,7 +72,7 @@ export function VirtualList<Row extends { id: string | number }>(props: Props<Ro
       </section>
       {followEnd && !following && (
         <button type="button" className="button" onClick={follow}>
-          <ArrowDown /> Jump to the end
+          <ArrowDown /> {t`Jump to the end`}
         </button>
       )}
     </div>

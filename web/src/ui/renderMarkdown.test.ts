@@ -28,3 +28,7 @@ test("an image becomes a link, with its words escaped", () => {
 test("ordinary Markdown is rendered", () => {
   expect(tagsOf("- **a** `b` https://example.com")).toEqual(["ul", "li", "strong", "code", "a"]);
 });
+
+test("a table's alignment needs no style attribute", () => {
+  expect(renderMarkdown("| a |\n|--:|\n| 1 |")).toContain('<td align="right">1</td>');
+});

@@ -1,3 +1,4 @@
+import { t } from "@lingui/core/macro";
 import MarkdownIt from "markdown-it";
 
 // With `html` off, tags in the source stay text.
@@ -16,8 +17,18 @@ function openLink(address: unknown): string {
 parser.renderer.rules.link_open = (tokens, index) => openLink(tokens[index]?.attrGet("href"));
 
 // Fetching an image would tell its host who reads the issue, so it becomes a link.
-parser.renderer.rules.image = (tokens, index) =>
-  `${openLink(tokens[index]?.attrGet("src"))}Image: ${escapeHtml(tokens[index]?.content || "untitled")}</a>`;
+parser.renderer.rules.image = (tokens, index) => {
+  const name = tokens[index]?.content || t`untitled`;
+  return `${openLink(tokens[index]?.attrGet("src"))}${escapeHtml(t`Image: ${name}`)}</a>`;
+};
+
+// A column's alignment comes as a style attribute, which the content security policy refuses.
+parser.core.ruler.push("align", ({ tokens }) => {
+  for (const token of tokens) {
+    const side = /^text-align:(\w+)$/.exec(String(token.attrGet("style")))?.[1];
+    if (side) token.attrs = [["align", side]];
+  }
+});
 
 export function renderMarkdown(source: string): string {
   return parser.render(source);

@@ -1,0 +1,17 @@
+import { t } from "@lingui/core/macro";
+import { BOARD_COMMANDS, ISSUE_COMMANDS } from "../board/commands";
+import { GENERAL_COMMANDS, PAGE_COMMANDS } from "../frame/commands";
+import { REVIEW_COMMANDS } from "../review/commands";
+import type { Group, Source } from "./registry";
+
+/** In the order of the palette and the help sheet. */
+export const GROUPS: Group[] = [
+  { title: t`Issue`, commands: [...ISSUE_COMMANDS, ...REVIEW_COMMANDS] },
+  { title: t`Board`, commands: BOARD_COMMANDS },
+  { title: t`Go to`, commands: PAGE_COMMANDS },
+  { title: t`General`, commands: GENERAL_COMMANDS },
+];
+
+export const SOURCES: Source[] = [];
+
+export const COMMANDS = GROUPS.flatMap((group) => group.commands);
