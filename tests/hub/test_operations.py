@@ -107,6 +107,8 @@ TOUR = {
     "show_run": (BOTH, {"id": RUN}),
     "read_events": (BOTH, {"run": RUN, "after": 0}),
     "list_runners": (BOTH, {}),
+    "examine_runners": (PERSON, {}),
+    "get_usage": (BOTH, {"days": 7}),
     "set_limit": (PERSON, {"name": "run.time", "value": "2h", "agent": "new"}),
     "list_limits": (BOTH, {"issue": "APP-1"}),
     "reset_limit": (PERSON, {"name": "run.time", "agent": "new"}),

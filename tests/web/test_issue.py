@@ -88,7 +88,7 @@ def test_a_question_blocks_the_card_until_it_is_answered(app):
     page = app.open_issue('[[mcp ask_person {"question": "Metres or feet?"}]]', assignee="ada")
     expect(comments(page, "question")).to_contain_text("Metres or feet?")
     expect(region(page, "Transcript")).to_contain_text("Waiting for an answer.")
-    page.get_by_role("link", name="Board").click()
+    page.get_by_label("Breadcrumb").get_by_role("link", name="Board").click()
     expect(card(region(page, "Blocked"), "APP-1")).to_contain_text("ada asks: Metres or feet?")
     page.go_back()
     expect(region(page, "Transcript")).to_contain_text("Waiting for an answer.")

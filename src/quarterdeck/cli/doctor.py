@@ -32,14 +32,12 @@ def doctor(as_json: bool) -> None:
 
 
 async def _examine() -> tuple[list[Json], list[Json]]:
-    import asyncio
-
     import msgspec
 
-    from quarterdeck.confine.payer import payer_of
+    from quarterdeck.confine.checkup import examine
     from quarterdeck.git.repository import git_version
-    from quarterdeck.process.sandbox import sandbox_gaps, sandbox_name
-    from quarterdeck.providers.catalog import check_sign_in, load_catalog, statuses
+    from quarterdeck.process.sandbox import sandbox_name
+    from quarterdeck.providers.catalog import load_catalog, statuses
 
     checks: list[Json] = []
 
@@ -64,26 +62,24 @@ async def _examine() -> tuple[list[Json], list[Json]]:
         check("sandbox", "ok", sandbox)
     else:
         check("sandbox", "note", "None on this system, so agents ask you before they act")
-    for gap in sandbox_gaps():
+    catalog = load_catalog(home() / "providers.toml")
+    checkup = await examine(catalog)
+    for gap in checkup.sandbox_gaps:
         check("sandbox", "note", gap)
 
-    catalog = load_catalog(home() / "providers.toml")
-    found = statuses(catalog)
-    installed = [catalog[status.id] for status in found if status.installed]
-    answers = await asyncio.gather(*(check_sign_in(provider, os.environ) for provider in installed))
-    signed_in = {provider.id: answer for provider, answer in zip(installed, answers, strict=True)}
-    payers = {provider.id: payer_of(provider, os.environ) for provider in installed}
-    for provider in installed:
-        paid = f"; {PAYERS[payer]} pays" if (payer := payers[provider.id]) else ""
-        if signed_in[provider.id] is False:
-            check(provider.id, "note", f"Not signed in; {provider.sign_in}")
-        elif signed_in[provider.id]:
-            check(provider.id, "ok", f"Installed and signed in{paid}")
+    for found in checkup.sign_ins:
+        paid = f"; {PAYERS[found.payer]} pays" if found.payer else ""
+        if found.signed_in is False:
+            check(found.provider, "note", f"Not signed in; {found.advice}")
+        elif found.signed_in:
+            check(found.provider, "ok", f"Installed and signed in{paid}")
         else:
-            check(provider.id, "ok", f"Installed{paid}; only a run shows whether it is signed in")
-    if not installed:
+            check(found.provider, "ok", f"Installed{paid}; only a run shows whether it is signed in")
+    if not checkup.sign_ins:
         check("agents", "note", "No agent CLI is installed; `qd providers` lists those that work")
+    signed_in = {found.provider: found.signed_in for found in checkup.sign_ins}
+    payers = {found.provider: found.payer for found in checkup.sign_ins}
     return checks, [
         {**msgspec.to_builtins(status), "signed_in": signed_in.get(status.id), "payer": payers.get(status.id)}
-        for status in found
+        for status in statuses(catalog)
     ]

@@ -14,7 +14,14 @@ from quarterdeck.model.errors import QuarterdeckError
 # Each command, with the module that has it under that name.
 SECTIONS = {
     "Start here": {"up": "up", "do": "do", "open": "status"},
-    "The board": {"issue": "issue", "run": "run", "agent": "agent", "project": "project", "limit": "limit"},
+    "The board": {
+        "issue": "issue",
+        "run": "run",
+        "agent": "agent",
+        "project": "project",
+        "limit": "limit",
+        "usage": "usage",
+    },
     "Organising": {
         "comment": "comment",
         "view": "view",

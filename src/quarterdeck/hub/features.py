@@ -18,7 +18,7 @@ from quarterdeck.hub.board import (
 from quarterdeck.hub.core import feed
 from quarterdeck.hub.core.operations import OPERATIONS
 from quarterdeck.hub.core.store import metadata
-from quarterdeck.hub.runs import attending, events, limits, runners, work
+from quarterdeck.hub.runs import attending, events, limits, runners, usage, work
 from quarterdeck.hub.search import board as board_search
 from quarterdeck.hub.sharing import settings as sharing
 from quarterdeck.hub.transfer import exporting, importing
@@ -51,6 +51,7 @@ FEATURES = (
     work,
     attending,
     limits,
+    usage,
 )
 
 __all__ = ["OPERATIONS", "metadata"]

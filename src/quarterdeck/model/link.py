@@ -6,6 +6,7 @@ from quarterdeck.model.events import Event, Failure, Usage
 from quarterdeck.model.records import (
     Attachment,
     Changes,
+    Checkup,
     Comment,
     Issue,
     Member,
@@ -121,7 +122,11 @@ class Finish(Tagged, frozen=True):
     """Things that a person should know about the delivery."""
 
 
-FromRunner = Hello | Heartbeat | Drain | Report | Finish
+class Examined(Tagged, frozen=True):
+    checkup: Checkup
+
+
+FromRunner = Hello | Heartbeat | Examined | Drain | Report | Finish
 
 # From the hub.
 
@@ -180,4 +185,8 @@ class Projects(Tagged, frozen=True):
     projects: tuple[Project, ...]
 
 
-FromHub = Start | Tell | Answer | Stop | Park | Settled | Projects
+class Examine(Tagged, frozen=True):
+    """Asks for a checkup. That starts each CLI, so a runner never does it unasked."""
+
+
+FromHub = Examine | Start | Tell | Answer | Stop | Park | Settled | Projects

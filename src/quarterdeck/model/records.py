@@ -333,6 +333,22 @@ class Room(Struct, frozen=True):
     lacks: Literal["memory", "disk space"]
 
 
+class SignIn(Struct, frozen=True):
+    provider: str
+    signed_in: bool | None
+    """None where only a run shows it."""
+    payer: Payer | None
+    advice: str
+    """How to sign in."""
+
+
+class Checkup(Struct, frozen=True):
+    at: Timestamp
+    sandbox_gaps: tuple[str, ...]
+    sign_ins: tuple[SignIn, ...]
+    """Of the installed CLIs."""
+
+
 class Runner(Record, frozen=True, kw_only=True):
     name: str
     online: bool
@@ -340,6 +356,9 @@ class Runner(Record, frozen=True, kw_only=True):
     room: Room | None = None
     sandbox: str | None = None
     providers: tuple[ProviderStatus, ...] = ()
+    examining: bool = False
+    """A person has asked for a new checkup."""
+    checkup: Checkup | None = None
 
 
 class Limit(Record, frozen=True, kw_only=True):

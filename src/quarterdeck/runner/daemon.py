@@ -11,6 +11,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from quarterdeck.client.home import Address
+from quarterdeck.confine.checkup import examine
 from quarterdeck.confine.temporary import sweep
 from quarterdeck.model.errors import Forbidden, SignedOut, Unreachable, for_status
 from quarterdeck.model.link import (
@@ -19,6 +20,8 @@ from quarterdeck.model.link import (
     Answer,
     Claim,
     Drain,
+    Examine,
+    Examined,
     FromHub,
     Heartbeat,
     Hello,
@@ -141,7 +144,10 @@ class Daemon:
                     for spool in self._spools.values():
                         senders.create_task(_send_spool(socket, spool))
                     while True:
-                        if started := self._obey(_decode.decode(await socket.recv()), hub):
+                        message = _decode.decode(await socket.recv())
+                        if isinstance(message, Examine):
+                            senders.create_task(self._send_checkup(socket))
+                        elif started := self._obey(message, hub):
                             senders.create_task(_send_spool(socket, started))
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
@@ -204,6 +210,9 @@ class Daemon:
     def _room(self) -> Room | None:
         at_work = sum(not spool.is_finished for spool in self._spools.values())
         return room(self._slots, at_work, self._workshop.reserve)
+
+    async def _send_checkup(self, socket: ClientConnection) -> None:
+        await socket.send(msgspec.json.encode(Examined(await examine(self._workshop.catalog))))
 
     async def _send_heartbeats(self, socket: ClientConnection) -> None:
         spent = self._workshop.reserve.spent

@@ -276,6 +276,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/examine_runners": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Has each online runner ask its CLIs whether they are signed in. The answer becomes its `checkup`. */
+        post: operations["examine_runners"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/export_issues": {
         parameters: {
             query?: never;
@@ -389,6 +406,23 @@ export interface paths {
         put?: never;
         /** @description The state, a page at a time. Pages are from different moments, so follow the changes from the first page's cursor: the result is whole once it has reached the last page's. */
         post: operations["get_state_page"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/get_usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Tokens, money, runs and time of the last days, by day, agent, model and issue, with their budgets. */
+        post: operations["get_usage"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2104,6 +2138,10 @@ export interface components {
             sandbox?: string | null;
             /** @default [] */
             providers?: components["schemas"]["ProviderStatus"][];
+            /** @default false */
+            examining?: boolean;
+            /** @default null */
+            checkup?: components["schemas"]["Checkup"] | null;
         };
         /**
          * Room
@@ -2131,6 +2169,20 @@ export interface components {
             needs_command?: boolean;
             /** @default false */
             opens?: boolean;
+        };
+        /** Checkup */
+        Checkup: {
+            /** Format: date-time */
+            at: string;
+            sandbox_gaps: string[];
+            sign_ins: components["schemas"]["SignIn"][];
+        };
+        /** SignIn */
+        SignIn: {
+            provider: string;
+            signed_in: boolean | null;
+            payer: ("api_key" | "subscription") | null;
+            advice: string;
         };
         /**
          * Limit
@@ -2172,6 +2224,64 @@ export interface components {
         StatePage: {
             state: components["schemas"]["State"];
             next: components["schemas"]["Place"] | null;
+        };
+        /** Period */
+        Period: {
+            /** @default 30 */
+            days?: number;
+        };
+        /** UsageReport */
+        UsageReport: {
+            total: components["schemas"]["quarterdeck.hub.runs.usage.Share"];
+            days: components["schemas"]["quarterdeck.hub.runs.usage.Share"][];
+            agents: components["schemas"]["quarterdeck.hub.runs.usage.Share"][];
+            models: components["schemas"]["quarterdeck.hub.runs.usage.Share"][];
+            issues: components["schemas"]["quarterdeck.hub.runs.usage.Share"][];
+            budgets: components["schemas"]["LimitInForce"][];
+        };
+        /** Share */
+        "quarterdeck.hub.runs.usage.Share": {
+            name: string;
+            /** @default null */
+            tokens?: number | null;
+            /** @default 0 */
+            runs?: number;
+            /** @default 0 */
+            seconds?: number;
+            /**
+             * @default {
+             *       "input_tokens": null,
+             *       "cached_tokens": null,
+             *       "output_tokens": null,
+             *       "cost_ticks": null,
+             *       "estimated_ticks": null
+             *     }
+             */
+            billed?: components["schemas"]["Usage"];
+            /**
+             * @default {
+             *       "input_tokens": null,
+             *       "cached_tokens": null,
+             *       "output_tokens": null,
+             *       "cost_ticks": null,
+             *       "estimated_ticks": null
+             *     }
+             */
+            subscribed?: components["schemas"]["Usage"];
+            /** @default 0 */
+            unpriced_runs?: number;
+            /** @default null */
+            budget?: components["schemas"]["LimitInForce"] | null;
+        };
+        /** LimitInForce */
+        LimitInForce: {
+            name: string;
+            meaning: string;
+            /** @enum {unknown} */
+            unit: "count" | "dollars" | "seconds";
+            value: number | null;
+            set_for: string | null;
+            used: number | null;
         };
         /** ListActivity */
         ListActivity: {
@@ -2277,16 +2387,6 @@ export interface components {
             agent?: string | null;
             /** @default null */
             issue?: string | null;
-        };
-        /** LimitInForce */
-        LimitInForce: {
-            name: string;
-            meaning: string;
-            /** @enum {unknown} */
-            unit: "count" | "dollars" | "seconds";
-            value: number | null;
-            set_for: string | null;
-            used: number | null;
         };
         /** ListRuns */
         ListRuns: {
@@ -2769,14 +2869,14 @@ export interface components {
         /** Sharing */
         Sharing: {
             /** @default null */
-            share?: components["schemas"]["Share"] | null;
+            share?: components["schemas"]["quarterdeck.hub.sharing.settings.Share"] | null;
             /** @default true */
             settled?: boolean;
             /** @default null */
             problem?: string | null;
         };
         /** Share */
-        Share: {
+        "quarterdeck.hub.sharing.settings.Share": {
             /** @enum {unknown} */
             way: "certificate" | "proxy" | "tailscale";
             /** @description The address that devices open, such as https://desk.example. */
@@ -3499,6 +3599,42 @@ export interface operations {
             };
         };
     };
+    examine_runners: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     export_issues: {
         parameters: {
             query?: never;
@@ -3717,6 +3853,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["StatePage"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_usage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Period"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
                 };
             };
             /** @description Refused. */
@@ -5365,7 +5534,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["Share"];
+                "application/json": components["schemas"]["quarterdeck.hub.sharing.settings.Share"];
             };
         };
         responses: {

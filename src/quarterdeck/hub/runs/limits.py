@@ -1,5 +1,7 @@
 """Which limits are in force. An issue's own goes before its agent's, and that before the workspace's."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from quarterdeck.hub.accounts.agents import agent_named
@@ -13,7 +15,7 @@ from quarterdeck.hub.runs.tables import at_work, limits, runs
 from quarterdeck.hub.runs.tallies import used_by
 from quarterdeck.model.errors import Invalid
 from quarterdeck.model.limits import RULES, Unit, parse, rule_named
-from quarterdeck.model.records import Limit, Member
+from quarterdeck.model.records import Limit, Member, Run
 from quarterdeck.model.time import now
 
 _DEFAULTS = {name: rule.default for name, rule in RULES.items()}
@@ -58,8 +60,13 @@ class LimitInForce(Struct):
 @reads(Grant.READ)
 def list_limits(context: Context, args: Subject) -> list[LimitInForce]:
     """The budgets and time limits of the workspace, an agent or an issue, and how much of each is used."""
-    agent, issue = args.resolve(context)
-    values, used = in_force(context, agent, issue), used_by(context, agent, issue, at_work(context))
+    return limits_of(context, *args.resolve(context), at_work(context))
+
+
+def limits_of(
+    context: Context, agent: str | None, issue: str | None, running: Sequence[Run]
+) -> list[LimitInForce]:
+    values, used = in_force(context, agent, issue), used_by(context, agent, issue, running)
     origins = {row.name: row.issue or row.agent or "workspace" for row in _applying(context, agent, issue)}
     return [
         LimitInForce(name, rule.meaning, rule.unit, values[name], origins.get(name), used.get(name))

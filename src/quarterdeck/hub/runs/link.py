@@ -24,6 +24,8 @@ from quarterdeck.model.link import (
     Answer,
     Claim,
     Drain,
+    Examine,
+    Examined,
     Finish,
     FromHub,
     FromRunner,
@@ -55,6 +57,7 @@ class Link:
         self._told: dict[Claim, int] = {}
         self._ordered: set[Stop | Park | Answer] = set()
         self._projects: Projects | None = None
+        self._examining = False
 
     async def serve(self, connected: set[tuple[str, str]]) -> None:
         context = await self._store.read(lambda transaction: authorize(transaction, self._token, Grant.SERVE))
@@ -119,6 +122,9 @@ class Link:
         if (current := Projects(tuple(projects.all(context)))) != self._projects:
             self._projects = current
             news.append(current)
+        if not self._examining and runners.is_examining(context, self._hello.name):
+            self._examining = True
+            news.append(Examine())
         held = {queue.claim_of(run): run for run in queue.held_by(context, self._hello.name)}
         orders = [order for run in held.values() for order in _orders(run)]
         news += (order for order in orders if order not in self._ordered)
@@ -167,6 +173,9 @@ class Link:
             elif isinstance(message, Finish):
                 queue.finish(context, self._hello.name, message)
                 settled.append(Settled(message.claim))
+            elif isinstance(message, Examined):
+                runners.keep_checkup(context, self._hello.name, message.checkup)
+                self._examining = False
             elif isinstance(message, Drain):
                 self._hello = msgspec.structs.replace(self._hello, slots=0)
             else:

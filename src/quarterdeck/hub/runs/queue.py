@@ -1,7 +1,5 @@
 """The leased queue: handing runs to runners, and hearing back from them."""
 
-from functools import reduce
-
 import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
@@ -20,7 +18,6 @@ from quarterdeck.hub.runs.outcomes import conclude
 from quarterdeck.hub.runs.tables import leases, runs, sessions
 from quarterdeck.hub.runs.tallies import charge
 from quarterdeck.model.events import Event, Permission, Spent, Started, Usage, Verdict
-from quarterdeck.model.limits import billed_ticks
 from quarterdeck.model.link import Blocker, Claim, Finish, Report, Resume, Start
 from quarterdeck.model.records import Request, Run
 from quarterdeck.model.time import now
@@ -110,14 +107,16 @@ def record(context: Context, runner: str, report: Report) -> None:
     before = _still_held(context, runner, report.claim)
     if before is None:
         return
-    run = reduce(_after_event, events.append(context, before.id, report.events), before)
+    run = before
+    for event in events.append(context, before.id, report.events):
+        if isinstance(event, Spent):
+            charge(context, run, event)
+        run = _after_event(run, event)
     if run is not before:
         runs.change(context, before, **asdict(run))
     if run.payer != before.payer and (agent := members.find(context, handle=run.agent.casefold())):
         members.change(context, agent, last_payer=run.payer)
     if run.usage != before.usage:
-        billed = (billed_ticks(run.usage, run.payer) or 0) - (billed_ticks(before.usage, run.payer) or 0)
-        charge(context, run, tokens=run.usage.tokens - before.usage.tokens, cost_ticks=billed)
         pause_if_over_budget(context, events.run_by_id(context, run.id))
 
 

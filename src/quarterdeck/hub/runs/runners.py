@@ -4,12 +4,12 @@ from quarterdeck.hub.accounts.agents import add_discovered_agents
 from quarterdeck.hub.accounts.members import members
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.inputs import Nothing, choices
-from quarterdeck.hub.core.operations import reads
+from quarterdeck.hub.core.operations import reads, writes
 from quarterdeck.hub.core.records import new_id
 from quarterdeck.hub.runs.tables import runners
 from quarterdeck.model.errors import Invalid
 from quarterdeck.model.link import Hello
-from quarterdeck.model.records import Member, Runner
+from quarterdeck.model.records import Checkup, Member, Runner
 from quarterdeck.model.time import now
 
 
@@ -17,6 +17,23 @@ from quarterdeck.model.time import now
 def list_runners(context: Context, args: Nothing) -> list[Runner]:
     """The machines that run agents, and the CLIs that each has."""
     return runners.all(context)
+
+
+@writes(Grant.MANAGE)
+def examine_runners(context: Context, args: Nothing) -> None:
+    """Has each online runner ask its CLIs whether they are signed in. The answer becomes its `checkup`."""
+    for runner in runners.all(context):
+        runners.change(context, runner, examining=runner.online)
+
+
+def is_examining(context: Context, name: str) -> bool:
+    runner = runners.find(context, name=name)
+    return runner is not None and runner.examining
+
+
+def keep_checkup(context: Context, name: str, checkup: Checkup) -> None:
+    if runner := runners.find(context, name=name):
+        runners.change(context, runner, examining=False, checkup=checkup)
 
 
 def arrive(context: Context, hello: Hello) -> None:
@@ -43,7 +60,7 @@ def leave(context: Context, name: str | None = None) -> None:
     """Marks one runner as offline, or all."""
     for runner in runners.all(context):
         if name in (None, runner.name):
-            runners.change(context, runner, online=False)
+            runners.change(context, runner, online=False, examining=False)
 
 
 @members.on_change

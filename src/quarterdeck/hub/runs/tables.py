@@ -4,7 +4,7 @@ from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.core.records import Records
 from quarterdeck.hub.core.store import metadata
 from quarterdeck.hub.core.workspaces import workspace_column
-from quarterdeck.model.events import RunState
+from quarterdeck.model.events import RunState, Usage
 from quarterdeck.model.records import Limit, Run, Runner
 
 OPEN: tuple[RunState, ...] = ("queued", "running", "waiting")
@@ -48,6 +48,17 @@ tallies = sa.Table(
     sa.Column("account", sa.Text, primary_key=True),
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("tokens", "cost_ticks", "runs")),
     sa.Column("seconds", sa.Double, nullable=False),
+)
+
+ledger = sa.Table(
+    "ledger",
+    metadata,
+    workspace_column(primary_key=True),
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("day", "run", "model")),
+    sa.Column("subscribed", sa.Boolean, primary_key=True),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("agent", "issue")),
+    *(sa.Column(name, sa.BigInteger) for name in (*Usage.__struct_fields__, "tokens", "runs")),
+    sa.Column("seconds", sa.Double),
 )
 
 # Apart from the run's record, so that renewing a lease is no change in the feed.

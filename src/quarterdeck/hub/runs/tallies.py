@@ -6,7 +6,10 @@ from datetime import date, datetime, time, timedelta
 import sqlalchemy as sa
 
 from quarterdeck.hub.core.access import Context
+from quarterdeck.hub.runs.ledger import enter
 from quarterdeck.hub.runs.tables import tallies
+from quarterdeck.model.events import Spent, Usage
+from quarterdeck.model.limits import billed_ticks
 from quarterdeck.model.records import Run
 from quarterdeck.model.time import Timestamp, now, seconds_since
 
@@ -23,22 +26,34 @@ _READ = sa.select(tallies).where(
 )
 
 
+def today() -> date:
+    """A day is the hub's."""
+    return date.today()
+
+
 def _accounts(agent: str | None, issue: str | None) -> dict[str, str]:
-    """By scope. A day is the hub's."""
-    today = date.today()
-    named = {"issue": issue, "agent": agent and f"{today} @{agent}", "workspace": str(today)}
+    """By scope."""
+    day = today()
+    named = {"issue": issue, "agent": agent and f"{day} @{agent}", "workspace": str(day)}
     return {scope: account for scope, account in named.items() if account}
 
 
 def tomorrow() -> Timestamp:
-    midnight = datetime.combine(date.today() + timedelta(days=1), time())
+    midnight = datetime.combine(today() + timedelta(days=1), time())
     return now(midnight.timestamp() - datetime.now().timestamp())
 
 
 def charge(
-    context: Context, run: Run, *, tokens: int = 0, cost_ticks: int = 0, runs: int = 0, seconds: float = 0
+    context: Context, run: Run, spent: Spent | None = None, *, runs: int = 0, seconds: float = 0
 ) -> None:
-    amounts = dict(zip(_AMOUNTS, (tokens, cost_ticks, runs, seconds), strict=True))
+    """`run` is as it was before it spent that."""
+    usage, model = (spent.usage, spent.model) if spent else (Usage(), None)
+    tokens = (run.usage + usage).tokens - run.usage.tokens  # cached tokens are rounded once for a run
+    has_tokens = (usage.input_tokens, usage.cached_tokens, usage.output_tokens) != (None, None, None)
+    enter(
+        context, today(), run, model, usage, tokens=tokens if has_tokens else None, runs=runs, seconds=seconds
+    )
+    amounts = dict(zip(_AMOUNTS, (tokens, billed_ticks(usage, run.payer) or 0, runs, seconds), strict=True))
     more = {f"more_{name}": amount for name, amount in amounts.items()}
     for account in _accounts(run.agent, run.issue).values():
         where = {"of": context.caller.workspace, "to": account}

@@ -181,6 +181,16 @@ def upgrade() -> None:
         sa.Column("seconds", sa.Double, nullable=False),
     )
     op.create_table(
+        "ledger",
+        _workspace(key=True),
+        *(_text(name, key=True) for name in ("day", "run", "model")),
+        sa.Column("subscribed", sa.Boolean, primary_key=True),
+        *(_text(name) for name in ("agent", "issue")),
+        *(sa.Column(f"{kind}_tokens", sa.BigInteger) for kind in ("input", "cached", "output")),
+        *(sa.Column(name, sa.BigInteger) for name in ("cost_ticks", "estimated_ticks", "tokens", "runs")),
+        sa.Column("seconds", sa.Double),
+    )
+    op.create_table(
         "leases", _text("run", key=True, to="runs.id"), _workspace(), _text("runner"), _text("expires_at")
     )
     op.create_table(
