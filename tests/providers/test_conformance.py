@@ -2,10 +2,7 @@
 
 import asyncio
 import json
-import os
 import time
-from hashlib import sha256
-from pathlib import Path
 
 import pytest
 
@@ -48,18 +45,6 @@ class ConfinedDriver(Driver):
         return await super().open(**self.confinement | launch)
 
 
-def grants(cli):
-    """What a row's note tells the user to grant."""
-    user = str(os.getuid())
-    locks = {
-        "openclaw": [Path(f"/tmp/openclaw-state-locks-{user}")],
-        "reasonix": [Path(f"/tmp/reasonix-config-locks-{sha256(user.encode()).hexdigest()[:16]}")],
-    }.get(cli, [])
-    for folder in locks:
-        folder.mkdir(mode=0o700, exist_ok=True)
-    return locks
-
-
 @pytest.fixture
 async def agent(cli, machine, model_server, monkeypatch):
     """The user has the CLI and its settings; the agent gets what the runner would give it."""
@@ -68,7 +53,7 @@ async def agent(cli, machine, model_server, monkeypatch):
         monkeypatch.setenv(name, value)
     driver = ConfinedDriver(machine, cli)
     home = machine.root / "homes/bot"
-    tenant = Tenant(home=home, checkout=driver.cwd, name="bot", provider=CATALOG[cli], writable=grants(cli))
+    tenant = Tenant(home=home, checkout=driver.cwd, name="bot", provider=CATALOG[cli])
     async with quarters_for(tenant) as quarters:
         assert quarters.policy, "This system has no sandbox."
         driver.confinement = {"env": quarters.env, "policy": quarters.policy}

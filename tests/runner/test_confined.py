@@ -209,3 +209,24 @@ def test_an_agent_that_locks_its_files_and_its_home_loses_nothing(machine):
         assert crew.git("show", "qd/PRO-1:locked") == "work"
         (machine.home / ".newrc").touch()
         assert states(crew.follow_up(key, "Again")) == ["succeeded", "succeeded"]
+
+
+def test_a_generic_agent_that_starts_a_known_cli_has_its_sign_in(crew, machine):
+    (machine.home / ".qwen").mkdir()
+    (machine.home / ".qwen/oauth_creds.json").write_text('{"refresh_token": "r"}')
+    (machine.home / "qwen").write_text(f"#!/bin/sh\nexec {SCRIPTED_COMMAND}")
+    (machine.home / "qwen").chmod(0o755)
+    crew.qd("agent", "add", "wrapped", "--provider", "acp", "--command", "~/qwen --acp")
+    runs = [crew.wait(crew.assign("[[sh cat ~/.qwen/*]]", name))["runs"][0] for name in ("wrapped", "bot")]
+    assert [(run["payer"], "refresh" in crew.outputs(run["id"])[0]) for run in runs] == [
+        ("subscription", True),
+        (None, False),
+    ]
+
+
+def test_a_program_that_the_sandbox_hides_is_explained(crew, machine):
+    (machine.home / ".claude").mkdir()
+    (machine.home / ".claude/agent.py").touch()
+    crew.qd("agent", "edit", "bot", "--command", "python3 ~/.claude/agent.py")
+    crew.wait(crew.assign("Hello"))
+    assert f"--may-read {machine.home}/.claude/agent.py" in crew.notes("PRO-1")[0]

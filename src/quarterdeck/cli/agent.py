@@ -1,5 +1,7 @@
 """qd agent"""
 
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -38,12 +40,14 @@ def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[
 
 def _anchored(context: click.Context, parameter: click.Parameter, command: str | None) -> str | None:
     """`~/agent` and `../agent` mean what they mean here, though the command runs in a checkout."""
-    program, space, rest = (command or "").partition(" ")
-    if program.startswith(("~/", "./", "../")) and (file := Path(program).expanduser()).is_file():
-        import shlex
+    import shlex
 
-        return shlex.quote(str(file.absolute())) + space + rest
-    return command
+    def anchored(word: re.Match[str]) -> str:
+        file = os.path.expanduser(word[0])  # noqa: PTH111 - it does not raise
+        return shlex.quote(str(Path(file).absolute())) if os.path.lexists(file) else word[0]
+
+    # A relative argument may well mean a file in the checkout.
+    return command and re.sub(r"""^\.\.?/[^\s'"]*|(?<!\S)~/[^\s'"]*""", anchored, command)
 
 
 def _words(context: click.Context, parameter: click.Parameter, line: str | None) -> list[str] | None:

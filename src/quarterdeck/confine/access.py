@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 import quarterdeck
@@ -37,7 +39,12 @@ def policy_for(
     # A variable that points at one of these is a mistake, and would hide everything.
     hidden -= {user.path, *user.path.parents, Path(os.devnull), Path("/tmp")}
 
-    writable = [tenant.home, temporary, *map(user.absolute, tenant.writable)]
+    writable = [
+        tenant.home,
+        temporary,
+        *_lock_folders(provider.locks if provider else ()),
+        *map(user.absolute, tenant.writable),
+    ]
     readable = [tools, *INSTALLATION, *map(user.absolute, tenant.readable)]
     readable += user.places(mine for mine in own if any(is_within(mine, part) for part in others))
     (readable if tenant.read_only else writable).append(tenant.checkout)
@@ -50,6 +57,19 @@ def policy_for(
         readable=_beyond_reach(readable, writable),
         keychain=has_keychain,
     ).resolved()
+
+
+def _lock_folders(patterns: Iterable[str]) -> Iterator[Path]:
+    """Only real folders of the user's: they lie where anyone could have put a link."""
+    uid = os.getuid()
+    for pattern in patterns:
+        folder = Path(
+            pattern.replace("{uid}", str(uid)).replace("{uid_hash}", sha256(b"%d" % uid).hexdigest()[:16])
+        )
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, exist_ok=True)
+            if not folder.is_symlink() and folder.stat().st_uid == uid:
+                yield folder
 
 
 def _linked_from(secrets: Iterable[Path], user: UserHome) -> set[Path]:

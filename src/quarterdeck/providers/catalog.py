@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ import msgspec
 
 from quarterdeck.model.errors import Invalid
 from quarterdeck.model.records import ProviderStatus
+from quarterdeck.process.sandbox import Policy
 from quarterdeck.process.tree import ProcessTree
 from quarterdeck.providers.mapping import OneShot
 
@@ -87,6 +89,8 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """The files and folders, below the home folder, in which it keeps its settings and sessions."""
     state_variables: dict[str, str] = {}
     """Variables with which a user may have moved one of those, such as CODEX_HOME for `.codex`."""
+    locks: tuple[str, ...] = ()
+    """Folders at fixed places that it must write to. `{uid}` is the user's number, `{uid_hash}` its hash."""
     login: tuple[str, ...] = ()
     """The files among its state that hold its sign-in."""
     keychain: str | None = None
@@ -146,6 +150,14 @@ def statuses(catalog: Mapping[str, Provider], path: str | None = None) -> tuple[
     )
 
 
+def row_of_program(catalog: Mapping[str, Provider], provider: Provider, command: str | None) -> Provider:
+    """The row that knows an agent's settings and sign-in, also when a generic one starts a known CLI."""
+    if provider.argv or not command:
+        return provider
+    program = Path(shlex.split(command)[0]).name
+    return next((row for row in catalog.values() if row.argv[:1] == (program,)), provider)
+
+
 def program_of(provider: Provider, path: str | None = None) -> str | None:
     return shutil.which(provider.argv[0], path=path) if provider.argv else None
 
@@ -162,14 +174,18 @@ async def check_sign_in(provider: Provider, env: Mapping[str, str]) -> bool | No
     """What the CLI's own status command says. None when it has none, or that does not work."""
     if not (provider.argv and provider.status_args):
         return None
-    code, _ = await query([provider.argv[0], *provider.status_args], {**provider.env, **env})
+    code, _ = await query(
+        [provider.argv[0], *provider.status_args], {**provider.env, **env}, Path(Path.cwd().anchor)
+    )
     return code == 0 if code in (0, 1) else None
 
 
-async def query(argv: Sequence[str], env: Mapping[str, str]) -> tuple[int | None, str]:
+async def query(
+    argv: Sequence[str], env: Mapping[str, str], cwd: Path, policy: Policy | None = None
+) -> tuple[int | None, str]:
     """Runs a short command for its exit code and output. The code is None if it did not start or end."""
     try:
-        tree = await ProcessTree.start(argv, cwd=Path(Path.cwd().anchor), env=env)
+        tree = await ProcessTree.start(argv, cwd=cwd, env=env, policy=policy)
     except OSError:
         return None, ""
     try:

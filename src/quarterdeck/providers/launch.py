@@ -1,6 +1,5 @@
 """What a session is started with, and the command line and environment that follow from it."""
 
-import asyncio
 import json
 import re
 import shlex
@@ -15,7 +14,7 @@ from quarterdeck.model.events import Usage
 from quarterdeck.model.records import ToolServer
 from quarterdeck.process.sandbox import Policy
 from quarterdeck.process.tree import ProcessTree
-from quarterdeck.providers.catalog import QUERY_SECONDS, Provider
+from quarterdeck.providers.catalog import Provider, query
 from quarterdeck.providers.failures import ProviderError, aside
 from quarterdeck.providers.permissions import PermissionRequest
 from quarterdeck.providers.timeouts import Timeouts
@@ -134,16 +133,10 @@ async def spawn(launch: Launch, argv: list[str], env: dict[str, str], mark: str 
 
 async def ask_version(launch: Launch) -> str:
     """Empty if the CLI does not say."""
-    tree = await spawn(launch, [*launch.program, "--version"], environment(launch, {}))
-    try:
-        async with asyncio.timeout(QUERY_SECONDS):
-            tree.close_input()
-            lines = [line async for line in tree.lines()]
-            return lines[0].decode(errors="replace") if lines and await tree.wait() == 0 else ""
-    except TimeoutError:
-        return ""
-    finally:
-        await tree.stop()
+    code, output = await query(
+        [*launch.program, "--version"], environment(launch, {}), launch.cwd, launch.policy
+    )
+    return output.partition("\n")[0] if code == 0 else ""
 
 
 def flags(words: Iterable[str]) -> set[str]:

@@ -92,6 +92,8 @@ class Job:
         said, mask = self.conversation, self._scribe.mask
         if problem and problem.spoils_session:
             said.forget_session()
+        if problem:
+            self._explain_denial(str(problem))
         return Finish(
             self._start.claim,
             question=said.question and mask(said.question),
@@ -189,8 +191,11 @@ class Job:
     def _emit(self, event: Event) -> None:
         self._scribe.add(event)
         self.allowance.see(event)
-        if isinstance(event, ToolResult) and self._quarters:
-            denial = self._quarters.explain(event.output)
-            if denial and denial not in self._explained:
-                self._explained.add(denial)
-                self._scribe.add(Note(readable(denial)))
+        if isinstance(event, ToolResult):
+            self._explain_denial(event.output)
+
+    def _explain_denial(self, output: str) -> None:
+        denial = self._quarters and self._quarters.explain(output)
+        if denial and denial not in self._explained:
+            self._explained.add(denial)
+            self._scribe.add(Note(readable(denial)))

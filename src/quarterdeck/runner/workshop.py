@@ -12,7 +12,7 @@ from quarterdeck.git.pool import Pool
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.link import Start
 from quarterdeck.model.records import Issue, Member, Project
-from quarterdeck.providers.catalog import Provider
+from quarterdeck.providers.catalog import Provider, row_of_program
 from quarterdeck.providers.session import ProviderError
 from quarterdeck.runner.room import Reserve, is_disk_full
 from quarterdeck.runner.servers import variables_named
@@ -69,7 +69,7 @@ class Workshop:
             setup,
             home=self._home(agent),
             name=agent.name,
-            provider=provider,
+            provider=row_of_program(self.catalog, provider, agent.command),
             readable=[*checkout.borrowed, setup.home, self.attachments_folder(start.issue), *agent.may_read],
             writable=agent.may_write,
             passed_env=[*agent.passed_env, *variables_named(start.secrets.servers)],
