@@ -111,16 +111,21 @@ async def test_a_file_is_never_whole_in_memory_and_one_too_large_leaves_nothing(
     assert list((tmp_path / "files").glob("*.part")) == []
 
 
-async def test_content_goes_a_day_after_its_last_use(server, attach, store, tmp_path, later, monkeypatch):
+async def test_content_goes_with_its_last_attachment_or_after_a_day(
+    server, attach, store, tmp_path, later, monkeypatch
+):
     monkeypatch.setattr(attachments, "MAX_TOTAL_BYTES", 20)
     kept, twin, gone = await attach("a", b"same"), await attach("b", b"same"), await attach("c", b"other")
     for attachment in (twin, gone):
         await server.call("remove_attachment", attachment=attachment["id"])
     assert (await fetch(server, gone)).status_code == 404
-    unattached = await server.http.post("/api/files", content=bytes(16), headers=bearer(server.keys.owner))
-    assert "attached to nothing" in unattached.json()["error"]
+    unattached, refused = [
+        (await server.http.post("/api/files", content=bytes(size), headers=bearer(server.keys.owner))).json()
+        for size in (16, 5)
+    ]
+    assert "attached to nothing" in refused["error"]
 
-    for seconds, left in ((0, [kept, gone]), (90_000, [kept])):
+    for seconds, left in ((0, [kept, unattached]), (90_000, [kept])):
         later(seconds)
         await store.write(files.Files(store, tmp_path / "files").sweep)
         assert {path.name for path in tmp_path.glob("files/*/*")} == {file["digest"] for file in left}

@@ -50,6 +50,22 @@ async def test_an_agent_works_the_board(server, served_board):
     assert "no issue 'APP-9'" in refused.content[0].text
 
 
+async def test_rarer_operations_are_described_and_called_through_one_tool(server, served_board):
+    async def more(token, **arguments):
+        async with connected(server, token) as client:
+            return (await client.call_tool("more", arguments)).content[0].text
+
+    owner, agent = server.keys.owner, (await served_board.start()).token
+    edits = {"edits": [{"key": "APP-1", "due": "2027-03-01"}]}
+    schema = json.loads(await more(owner, name="update_issues"))["inputSchema"]
+    jsonschema.validate(edits, schema)
+    assert "due" in schema["properties"]["edits"]["items"]["properties"]
+    await more(owner, name="update_issues", input=edits)
+    assert json.loads(await more(agent, name="count_issues", input={"due_from": "2027-03-01"}))["total"] == 1
+    assert "There is no 'update_issues'" in await more(agent, name="update_issues", input=edits)
+    assert "There is no 'create_token'" in await more(owner, name="create_token", input={"name": "x"})
+
+
 async def test_bad_messages_get_errors(server):
     async def send(body):
         return (await server.http.post("/mcp", content=body, headers=bearer(server.keys.owner))).json()

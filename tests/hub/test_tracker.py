@@ -96,7 +96,7 @@ async def test_each_type_of_property_takes_only_its_own_values(board):
 
 
 async def test_filters_orders_pages_and_counts(board):
-    await board.create_issue(title="a", priority="low", due="2027-03-02", labels=["x", "y"], assignee="ada")
+    await board.create_issue(title="a", priority="low", due="2027-03-02", labels=["x", "y"], assignee="me")
     await board.create_issue(title="b", priority="urgent", status="done", labels=["y"])
     await board.create_issue(title="c", priority="low", due="2027-03-01", token=await board.add_person())
     await board.update_issue(key="APP-2", title="b", start="2027-01-01")

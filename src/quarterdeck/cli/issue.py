@@ -77,7 +77,7 @@ def create(
 def edit(
     keys: tuple[str, ...], body: str | None, body_file: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Change one issue or many: all of them, or none if one is refused.
+    """Change one issue or many. If one is refused, none changes.
 
     An empty value clears a field. `--set NAME+=OPTION` and `NAME-=OPTION` change a part of a multi_select.
     """
@@ -161,7 +161,13 @@ def comment(key: str, text: str, reply_to: str | None, as_json: bool) -> None:
     )
     woken = [] if as_json else hub.call("preview_comment", **fields)
     added = hub.call("add_comment", **fields)
-    reach = f"It goes to {', '.join(woken)}." if woken else "It wakes no agent."
+    held = (
+        [run for run in hub.call("list_runs", issue=key) if run["blockers"] and run["agent"] in woken]
+        if woken
+        else []
+    )
+    later = f", later. {held[0]['reason']}" if held else "."
+    reach = f"It goes to {', '.join(woken)}{later}" if woken else "It wakes no agent."
     report(as_json, added, f"Commented on {added['issue']}. {reach}")
 
 

@@ -40,7 +40,7 @@ def count(as_json: bool, **options: Any) -> None:
 @click.option("--after", metavar="KEY")
 @json_option
 def place(key: str, as_json: bool, **beside: str | None) -> None:
-    """Move an issue in the manual order, which `qd issue list --order rank` shows."""
+    """Move an issue in the manual order. `qd issue list --order rank` shows that."""
     if len(used(beside)) != 1:
         raise click.UsageError("Give either --before KEY or --after KEY.")
     placed = Hub().call("place_issue", key=key, **beside)
@@ -84,9 +84,9 @@ def _subscription(name: str, field: str, help: str) -> click.Command:
 )
 @json_option
 def attach(key: str, files: tuple[Path, ...], as_json: bool) -> None:
-    """Put files of up to 100 MiB on an issue, and print a Markdown link to each.
+    """Put files on an issue, and print Markdown links to them.
 
-    An agent gets them when it next starts or hears a comment.
+    Each can be 100 MiB. An agent gets them when it next starts or hears a comment.
     """
     from quarterdeck.client.files import upload
 

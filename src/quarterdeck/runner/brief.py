@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from textwrap import shorten
 
 from quarterdeck.model.files import FILES_PATH
 from quarterdeck.model.link import Start
@@ -56,7 +57,7 @@ def first_prompt(start: Start, thread: Iterable[Comment], situation: list[str]) 
     if start.issue.branch:
         situation = ["Earlier work on this issue is in the checkout; `git log` shows it.", *situation]
     sections += [*_situation(situation), _issue(start.issue)]
-    if comments := _comments(thread):
+    if comments := _comments(start, thread):
         sections.append(f"# The thread so far\n\n{comments}")
     return "\n\n".join(sections)
 
@@ -73,7 +74,7 @@ def next_prompt(
 
 
 def news(start: Start, unheard: Iterable[Comment]) -> str:
-    comments = _comments(comment for comment in unheard if comment.author != start.agent.name)
+    comments = _comments(start, (comment for comment in unheard if comment.author != start.agent.name))
     return comments and f"# New on {start.issue.key}\n\n{comments}"
 
 
@@ -138,17 +139,19 @@ def _spelt(value: PropertyValue) -> str:
     return ", ".join(value) if isinstance(value, tuple) else "yes" if value is True else str(value)
 
 
-def _comments(thread: Iterable[Comment]) -> str:
+def _comments(start: Start, thread: Iterable[Comment]) -> str:
     kept: list[str] = []
     room = THREAD_CHARACTERS
     shown = [comment for comment in thread if not comment.deleted]
-    numbers = {comment.id: comment.number for comment in shown}
+    known = {comment.id: comment for comment in (*start.thread, *shown)}
     for comment in reversed(shown):
         if (room := room - len(comment.body)) < 0:
             kept.append("Earlier comments are left out here; `show_issue` has them all.")
             break
         about = [f"comment {comment.number}"]
-        about += [f"a reply to {numbers.get(comment.reply_to, 'an earlier one')}"] if comment.reply_to else []
+        if earlier := known.get(comment.reply_to or ""):
+            opening = shorten(earlier.body[:1000], 100, placeholder="...")
+            about.append(f'a reply to comment {earlier.number}, by {earlier.author}: "{opening}"')
         about += ["resolved"] if comment.resolved_by else []
         kept.append(f"## {comment.author} wrote ({', '.join(about)})\n\n{comment.body}")
     return "\n\n".join(reversed(kept))

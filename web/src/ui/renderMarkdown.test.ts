@@ -14,6 +14,7 @@ test.each([
   "![a](data:image/png;base64,AAAA)",
   "[a](//example.com)",
   "[a](/api/sign_out)",
+  `![a](/api/files/${"0".repeat(64)}/../../sign_out)`,
   "setup.py and me@example.com",
 ])("%s stays text", (source) => {
   expect(tagsOf(source)).toEqual(["p"]);

@@ -37,9 +37,7 @@ def note_upload(context: Context, upload: Upload) -> None:
     context.execute(sa.delete(uploads).where(*_own(context), uploads.c.digest == upload.digest))
     context.execute(sa.insert(uploads), digest=upload.digest, size=upload.size, media_type=upload.media_type)
     _note_use(context, upload.digest)
-    unused = sa.select(sa.func.sum(uploads.c.size)).where(
-        *_own(context), uploads.c.unused_since > now(-UNUSED_SECONDS)
-    )
+    unused = sa.select(sa.func.sum(uploads.c.size)).where(*_own(context), uploads.c.expires_at > now())
     if (context.execute(unused).scalar() or 0) > MAX_TOTAL_BYTES:
         raise TooLarge(
             "Over 1 GiB of uploads is attached to nothing; attach them, or wait a day for them to go."
@@ -48,7 +46,7 @@ def note_upload(context: Context, upload: Upload) -> None:
 
 def forget_unused(context: Context) -> list[str]:
     """Gives the digests whose content can go."""
-    old = sa.delete(uploads).where(*_own(context), uploads.c.unused_since <= now(-UNUSED_SECONDS))
+    old = sa.delete(uploads).where(*_own(context), uploads.c.expires_at <= now())
     return list(context.execute(old.returning(uploads.c.digest)).scalars())
 
 
@@ -100,18 +98,16 @@ def remove_attachment(context: Context, args: NameAttachment) -> None:
     if attachment is None:
         raise NotFound("There is no such attachment; `qd issue show KEY` lists an issue's.")
     attachments.remove(context, attachment)
-    _note_use(context, attachment.digest)
+    _note_use(context, attachment.digest, grace=0)
 
 
 def _own(context: Context) -> list[sa.ColumnElement[bool]]:
     return [uploads.c.workspace == context.caller.workspace]
 
 
-def _note_use(context: Context, digest: str) -> None:
-    since = None if attachments.find(context, digest=digest) else now()
-    statement = (
-        sa.update(uploads).where(*_own(context), uploads.c.digest == digest).values(unused_since=since)
-    )
+def _note_use(context: Context, digest: str, grace: int = UNUSED_SECONDS) -> None:
+    expiry = None if attachments.find(context, digest=digest) else now(grace)
+    statement = sa.update(uploads).where(*_own(context), uploads.c.digest == digest).values(expires_at=expiry)
     context.transaction.connection.execute(statement)
 
 

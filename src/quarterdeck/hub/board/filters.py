@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from quarterdeck.hub.accounts.members import member_named, members
-from quarterdeck.hub.board.issues import CLOSED, issue_keyed
+from quarterdeck.hub.accounts.members import members
+from quarterdeck.hub.board.issues import CLOSED, ME, issue_keyed, member_or_me
 from quarterdeck.hub.board.labels import label_names
 from quarterdeck.hub.board.projects import project_keyed
 from quarterdeck.hub.board.renaming import as_tuple
@@ -19,8 +19,6 @@ from quarterdeck.hub.core.inputs import at_most
 from quarterdeck.model.records import Filters, PropertyValue
 
 Condition = sa.ColumnElement[bool]
-
-ME = "me"
 
 _columns = issues.table.c
 _blockers = issues.table.alias()
@@ -107,4 +105,4 @@ def conditions(context: Context, filters: Filters) -> Iterator[Condition]:
 def _member(context: Context, name: str) -> str:
     """One who has left counts too: their issues and views still name them."""
     found = members.find(context, handle=name.casefold())
-    return found.name if found else context.caller.name if name == ME else member_named(context, name).name
+    return found.name if found else member_or_me(context, name)

@@ -26,6 +26,7 @@ from quarterdeck.model.time import now
 MAX_TITLE = 300
 MAX_EDITS = 1000
 MAX_SUB_ISSUES_BY_AGENTS = 50
+ME = "me"
 CLOSED: tuple[Status, ...] = ("done", "cancelled")
 
 IssueKey = Annotated[Name, Meta(description="Such as APP-12. Inside a run, its own issue if left out.")]
@@ -50,6 +51,11 @@ def issue_in_reach(context: Context, key: str | None) -> Issue:
     if own and own not in (issue.key, issue.parent):
         raise Forbidden(f"This run works on {own}, so it can add only to that issue and its sub-issues.")
     return issue
+
+
+def member_or_me(context: Context, name: str) -> str:
+    is_me = name == ME and not members.find(context, handle=ME)
+    return context.caller.name if is_me else member_named(context, name).name
 
 
 def blockers_of(context: Context, issue: Issue) -> list[Issue]:
@@ -287,4 +293,4 @@ def _keys(context: Context, names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _assignee(context: Context, name: str | None) -> str | None:
-    return member_named(context, name).name if name else None
+    return member_or_me(context, name) if name else None

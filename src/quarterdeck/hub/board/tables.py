@@ -99,8 +99,8 @@ uploads = sa.Table(
     sa.Column("digest", sa.Text, primary_key=True),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("media_type", sa.Text, nullable=False),
-    sa.Column("unused_since", sa.Text),  # null while an attachment has this content
-    sa.Index("uploads_by_use", "workspace", "unused_since"),
+    sa.Column("expires_at", sa.Text),  # null while an attachment has this content
+    sa.Index("uploads_by_expiry", "workspace", "expires_at"),
 )
 
 statuses = Records("statuses", CustomStatus)

@@ -24,7 +24,7 @@ MAX_NUMBER = 2**53  # beyond it, a browser would round whole numbers
 _TICKS = {"true": True, "yes": True, "false": False, "no": False}
 _EXPECTED: dict[PropertyType, str] = {
     "text": "text",
-    "number": f"a number within ±{MAX_NUMBER:,}",
+    "number": "a number, within ±2^53",
     "select": "one of its options",
     "multi_select": "a list of its options",
     "date": "a date such as 2027-03-31",

@@ -7,9 +7,15 @@ import msgspec
 import sqlalchemy as sa
 from msgspec import Meta, Struct
 
-from quarterdeck.hub.accounts.members import member_named
 from quarterdeck.hub.board.comments import AddComment, comment_text, post, replied_to
-from quarterdeck.hub.board.issues import IssueKey, UpdateIssue, issue_in_reach, issue_keyed, update_issue
+from quarterdeck.hub.board.issues import (
+    IssueKey,
+    UpdateIssue,
+    issue_in_reach,
+    issue_keyed,
+    member_or_me,
+    update_issue,
+)
 from quarterdeck.hub.board.listing import ListIssues, list_issues
 from quarterdeck.hub.board.tables import attachments, comments
 from quarterdeck.hub.core.access import Context, Grant
@@ -62,7 +68,7 @@ class AssignIssue(Input, frozen=True):
 @writes(Grant.MANAGE, tool=True)
 def assign_issue(context: Context, args: AssignIssue) -> Issue:
     """Gives an issue to a person or an agent. An agent starts, also when it had the issue already."""
-    issue = update_issue(context, UpdateIssue(args.key, assignee=member_named(context, args.assignee).name))
+    issue = update_issue(context, UpdateIssue(args.key, assignee=member_or_me(context, args.assignee)))
     start_assignee(context, issue)
     return issue_keyed(context, issue.key)
 

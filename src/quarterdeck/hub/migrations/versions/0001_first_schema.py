@@ -154,8 +154,8 @@ def upgrade() -> None:
         _text("digest", key=True),
         sa.Column("size", sa.BigInteger, nullable=False),
         _text("media_type"),
-        _text("unused_since", null=True),
-        sa.Index("uploads_by_use", "workspace", "unused_since"),
+        _text("expires_at", null=True),
+        sa.Index("uploads_by_expiry", "workspace", "expires_at"),
     )
     for name in ("statuses", "properties", "views"):
         _records(name)
