@@ -11,6 +11,7 @@ from quarterdeck.hub import housekeeping
 from quarterdeck.hub.accounts.devices import Browser
 from quarterdeck.hub.accounts.owner import create_workspace
 from quarterdeck.hub.accounts.people import Join, join
+from quarterdeck.hub.accounts.tokens import redeem_sign_in_code
 from quarterdeck.hub.core.access import Caller, Context, Grant, authorize_write, issue_token
 from quarterdeck.hub.core.operations import call
 from quarterdeck.hub.core.records import KINDS
@@ -70,6 +71,11 @@ class Board:
         token = await self.store.write(lambda t: join(t, args, Browser("Firefox/150", "http://localhost")))
         await self.check_feed()
         return token
+
+    async def move_to_browser(self):
+        """From now on the owner calls with a device's token."""
+        code, browser = (await self.create_sign_in_code())["code"], Browser("", "http://localhost")
+        self.owner = await self.store.write(lambda t: redeem_sign_in_code(t, code, browser))
 
     def __getattr__(self, name):
         if name not in OPERATIONS:

@@ -26,7 +26,8 @@ async def connected(server, token):
 
 async def test_each_caller_is_offered_its_own_tools_with_whole_schemas(server, served_board):
     expected = {
-        server.keys.owner: SHARED | {"update_issue", "assign_issue", "cancel_runs"},
+        server.keys.owner: SHARED
+        | {"update_issue", "assign_issue", "cancel_runs", "list_inbox", "mark_inbox"},
         (await served_board.start()).token: SHARED | {"ask_person"},
         server.keys.runner: set(),
     }

@@ -14,12 +14,14 @@ from quarterdeck.hub.features import OPERATIONS, metadata
 from quarterdeck.model.errors import Forbidden, NotFound, QuarterdeckError, SignedOut
 from quarterdeck.model.events import Permission, Text
 from tests.hub.harness import Board
+from tests.rig.push_service import subscription_keys
 
 SECRET = "the-value-of-a-variable"
 ATTACHMENT = "a" * 21
 UPLOAD = Upload("0" * 64, 1, "image/png")
 RUN = "the id of the run on APP-1"
 DEVICE, INVITATION = "the id of a second member's device", "the id of an open invitation"
+PUSH_SERVICE = "https://push.example.test"  # nothing sends without a server
 PERSON, AGENT, BOTH = {"person"}, {"run"}, {"person", "run"}
 
 CONFINEMENT = {
@@ -39,6 +41,11 @@ TOUR = {
     "list_tokens": (PERSON, {}),
     "revoke_token": (PERSON, {"name": "ci"}),
     "create_sign_in_code": (PERSON, {}),
+    "list_inbox": (PERSON, {"done": False, "limit": 5}),
+    "mark_inbox": (PERSON, {"ids": ["a"], "read": True, "done": True}),
+    "show_push": (PERSON, {}),
+    "subscribe_push": (PERSON, {"endpoint": f"{PUSH_SERVICE}/a", **subscription_keys()[1]}),
+    "unsubscribe_push": (PERSON, {}),
     "list_devices": (PERSON, {}),
     "rename_device": (PERSON, {"id": DEVICE, "name": "Phone"}),
     "revoke_device": (PERSON, {"id": DEVICE}),
@@ -133,6 +140,11 @@ ODD_JSON = [
 IDS = {}
 
 
+@pytest.fixture(autouse=True)
+def push_service(machine, monkeypatch):
+    monkeypatch.setenv("QD_PUSH_SERVICES", PUSH_SERVICE)
+
+
 async def asking_run(board):
     start = await board.start()
     await board.report(start, Text("Hi", seq=1), Permission("r", "Bash", "ls", "ls", "digest", seq=2))
@@ -140,6 +152,7 @@ async def asking_run(board):
     IDS[DEVICE] = (await board.list_devices())[0]["id"]
     IDS[INVITATION] = (await board.create_invitation())["id"]
     await board.as_runner(lambda context: note_upload(context, UPLOAD))
+    await board.move_to_browser()
     return start
 
 

@@ -13,7 +13,7 @@ from quarterdeck.model.errors import QuarterdeckError
 
 # Each command, with the module that has it under that name.
 SECTIONS = {
-    "Start here": {"up": "up", "do": "do", "open": "status"},
+    "Start here": {"up": "up", "do": "do", "open": "status", "inbox": "inbox"},
     "The board": {
         "issue": "issue",
         "run": "run",

@@ -18,6 +18,7 @@ from quarterdeck.hub.board import (
 from quarterdeck.hub.core import feed
 from quarterdeck.hub.core.operations import OPERATIONS
 from quarterdeck.hub.core.store import metadata
+from quarterdeck.hub.inbox import causes, subscriptions
 from quarterdeck.hub.runs import attending, events, limits, runners, usage, work
 from quarterdeck.hub.search import board as board_search
 from quarterdeck.hub.sharing import settings as sharing
@@ -32,6 +33,8 @@ FEATURES = (
     devices,
     people,
     sharing,
+    causes,
+    subscriptions,
     projects,
     issues,
     listing,

@@ -18,6 +18,7 @@ from quarterdeck.hub.entrance import Entrance
 from quarterdeck.hub.files import Files
 from quarterdeck.hub.housekeeping import keep_house, open_for_business
 from quarterdeck.hub.http import Server
+from quarterdeck.hub.inbox.notifier import keep_notifying
 from quarterdeck.hub.migrations import migrate
 from quarterdeck.hub.sharing.door import Doorkeeper
 from quarterdeck.model.errors import Conflict, Invalid
@@ -44,9 +45,10 @@ async def serve(
     on_ready: Callable[[Keys], None],
     stop: asyncio.Event,
 ) -> None:
+    vault = Vault(data / "secret.key")
     store = Store(
         database or sa.URL.create("sqlite", database=str(data / "quarterdeck.db")).render_as_string(),
-        Vault(data / "secret.key"),
+        vault,
     )
     try:
         keys = await _open(store, data / "keys.json", owner)
@@ -61,6 +63,7 @@ async def serve(
                 entrance.keep_noting_use(),
                 doorkeeper.keep_in_step(),
                 files.keep_tidy(),
+                keep_notifying(store, vault),
             )
             running = [tasks.create_task(chore) for chore in chores]
             on_ready(keys)

@@ -371,6 +371,24 @@ class Limit(Record, frozen=True, kw_only=True):
     """None lifts the limit."""
 
 
+InboxKind = Literal["question", "permission", "budget", "failure", "review", "mention"]
+
+
+class InboxItem(Personal, frozen=True, kw_only=True):
+    """Something that needs its owner. It is removed once that is dealt with."""
+
+    kind: InboxKind
+    issue: str
+    actor: str
+    run: str | None = None
+    comment: str | None = None
+    """The id of the comment that mentions the owner. None if the issue's body does."""
+    budget: str | None = None
+    """Which and whose. `run` is one of those that it holds."""
+    read: bool = False
+    done_at: Timestamp | None = None
+
+
 class State(Struct, kw_only=True):
     """A workspace's records: all of them, or those that changed after a cursor, oldest change first."""
 
@@ -391,5 +409,6 @@ class State(Struct, kw_only=True):
     runs: list[Run]
     runners: list[Runner]
     limits: list[Limit]
+    inbox: list[InboxItem]
     removed: list[str]
     """Ids of records that are gone."""

@@ -463,6 +463,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/list_inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description What needs you, newest first. An item goes by itself once it is dealt with. */
+        post: operations["list_inbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/list_invitations": {
         parameters: {
             query?: never;
@@ -678,6 +695,23 @@ export interface paths {
         put?: never;
         /** @description The shared views and your own. `list_issues` takes one as `view`. */
         post: operations["list_views"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mark_inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Marks inbox items read or done, for you alone. This answers no agent. */
+        post: operations["mark_inbox"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1194,6 +1228,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/show_push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Whether this browser gets notifications, and the key that it needs for them. */
+        post: operations["show_push"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/show_run": {
         parameters: {
             query?: never;
@@ -1256,6 +1307,40 @@ export interface paths {
         put?: never;
         /** @description Stops serving the shared address, and ends its open connections. */
         post: operations["stop_sharing"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/subscribe_push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Sends this browser a notification of what comes into your inbox from now on. */
+        post: operations["subscribe_push"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/unsubscribe_push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Stops this browser's notifications. */
+        post: operations["unsubscribe_push"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1994,6 +2079,7 @@ export interface components {
             runs: components["schemas"]["Run"][];
             runners: components["schemas"]["Runner"][];
             limits: components["schemas"]["Limit"][];
+            inbox: components["schemas"]["InboxItem"][];
             removed: string[];
         };
         /** CustomStatus */
@@ -2199,6 +2285,30 @@ export interface components {
             issue?: string | null;
             value: number | null;
         };
+        /**
+         * InboxItem
+         * @description Something that needs its owner. It is removed once that is dealt with.
+         */
+        InboxItem: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            owner: string | null;
+            /** @enum {unknown} */
+            kind: "budget" | "failure" | "mention" | "permission" | "question" | "review";
+            issue: string;
+            actor: string;
+            /** @default null */
+            run?: string | null;
+            /** @default null */
+            comment?: string | null;
+            /** @default null */
+            budget?: string | null;
+            /** @default false */
+            read?: boolean;
+            /** @default null */
+            done_at?: string | null;
+        };
         /** NameIssue */
         NameIssue: {
             /** @default null */
@@ -2319,6 +2429,39 @@ export interface components {
             created_at: string;
             current: boolean;
         };
+        /** ListInbox */
+        ListInbox: {
+            /**
+             * @description Those marked done instead.
+             * @default false
+             */
+            done?: boolean;
+            /** @default 100 */
+            limit?: number;
+        };
+        /** InboxEntry */
+        InboxEntry: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            owner: string | null;
+            /** @enum {unknown} */
+            kind: "budget" | "failure" | "mention" | "permission" | "question" | "review";
+            issue: string;
+            actor: string;
+            /** @default null */
+            run?: string | null;
+            /** @default null */
+            comment?: string | null;
+            /** @default null */
+            budget?: string | null;
+            /** @default false */
+            read?: boolean;
+            /** @default null */
+            done_at?: string | null;
+            title: string;
+            text: string;
+        };
         /** Invitation */
         Invitation: {
             id: string;
@@ -2401,6 +2544,18 @@ export interface components {
             kind: string;
             /** Format: date-time */
             created_at: string;
+        };
+        /** MarkInbox */
+        MarkInbox: {
+            ids: string[];
+            /** @default null */
+            read?: boolean | null;
+            /** @default null */
+            done?: boolean | null;
+        };
+        /** Marked */
+        Marked: {
+            count: number;
         };
         /** NameRun */
         NameRun: {
@@ -2858,6 +3013,11 @@ export interface components {
             attachments: components["schemas"]["Attachment"][];
             runs: components["schemas"]["Run"][];
         };
+        /** PushSettings */
+        PushSettings: {
+            public_key: string;
+            subscribed: boolean;
+        };
         /** ShowSharing */
         ShowSharing: {
             /**
@@ -2892,6 +3052,19 @@ export interface components {
             certificate?: string | null;
             /** @default null */
             key?: string | null;
+        };
+        /**
+         * Subscription
+         * @description The values of the browser's `PushSubscription.toJSON()`.
+         */
+        Subscription: {
+            endpoint: string;
+            p256dh: string;
+            auth: string;
+            /** @default {} */
+            labels?: {
+                [key: string]: string;
+            };
         };
         /** UpdateAgent */
         UpdateAgent: {
@@ -3965,6 +4138,39 @@ export interface operations {
             };
         };
     };
+    list_inbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ListInbox"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxEntry"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_invitations: {
         parameters: {
             query?: never;
@@ -4381,6 +4587,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["View"][];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mark_inbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["MarkInbox"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Marked"];
                 };
             };
             /** @description Refused. */
@@ -5456,6 +5698,39 @@ export interface operations {
             };
         };
     };
+    show_push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PushSettings"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     show_run: {
         parameters: {
             query?: never;
@@ -5581,6 +5856,78 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Sharing"];
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    subscribe_push: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Subscription"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
+                };
+            };
+            /** @description Refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    unsubscribe_push: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeating a write with the same key gives the first reply and changes nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Nothing"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": null;
                 };
             };
             /** @description Refused. */

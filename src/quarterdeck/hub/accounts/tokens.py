@@ -94,7 +94,8 @@ def sign_in_code_for(context: Context, name: str) -> SignInCode:
 
 def redeem_sign_in_code(transaction: Transaction, code: str, browser: Browser) -> str:
     """Gives the token for the browser's cookie."""
-    spent = "This sign-in link has expired or was used already; run `qd open` for a new one."
+    command = "qd share" if browser.origin.startswith("https:") else "qd open"
+    spent = f"This sign-in link has expired or was used already; run `{command}` for a new one."
     return sign_browser_in(spend_code(transaction, code, "sign_in", spent), browser)
 
 

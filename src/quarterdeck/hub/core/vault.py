@@ -1,6 +1,7 @@
 """Encrypts stored secrets, with a key that is kept apart from the database."""
 
 import hashlib
+import hmac
 import os
 import secrets
 from functools import cached_property
@@ -33,6 +34,10 @@ class Vault:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM  # most hubs store no secret
 
         return AESGCM(hashlib.sha256(self._key).digest())
+
+    def derive(self, purpose: str) -> bytes:
+        """A key of 32 bytes for something else, which then needs no storing."""
+        return hmac.digest(self._key, purpose.encode(), "sha256")
 
     def seal(self, owner: str, plain: bytes) -> bytes:
         nonce = os.urandom(NONCE_BYTES)

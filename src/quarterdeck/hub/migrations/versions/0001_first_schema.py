@@ -85,6 +85,20 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, sa.ForeignKey("tokens.device", ondelete="CASCADE"), primary_key=True),
         *map(_text, ("name", "origin", "last_used_at")),
     )
+    op.create_table(
+        "push_subscriptions",
+        sa.Column("device", sa.Text, sa.ForeignKey("devices.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("sealed", sa.LargeBinary, nullable=False),
+        sa.Column("told_until", sa.BigInteger, nullable=False),
+    )
+    _records(
+        "inbox",
+        *map(_text, ("owner", "kind", "issue")),
+        sa.Column("done", sa.Boolean, nullable=False),
+        sa.Index("inbox_by_issue", "workspace", "issue"),
+        sa.Index("inbox_by_owner", "workspace", "owner", "done", "position"),
+        sa.Index("inbox_by_kind", "workspace", "kind", "owner"),
+    )
     op.create_table("shares", _workspace(key=True), _text("data"))
 
     _records("members", _text("handle"), sa.UniqueConstraint("workspace", "handle", name="members_by_handle"))
