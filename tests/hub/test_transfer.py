@@ -10,7 +10,7 @@ import pytest
 
 from quarterdeck.hub import housekeeping
 from quarterdeck.hub.core.records import new_id
-from quarterdeck.hub.transfer import importing
+from quarterdeck.hub.transfer import drafts, importing
 from quarterdeck.hub.transfer.tables import pieces
 from quarterdeck.model.errors import Conflict, Invalid, TooLarge
 from tests.hub.harness import Board
@@ -199,6 +199,9 @@ async def test_uploads_are_limited_and_do_not_linger(board, monkeypatch, later):
     assert await board.rows(pieces) == []
     with pytest.raises(Conflict, match="import the file again"):
         await board.continue_import(upload=upload)
+    monkeypatch.setattr(drafts, "MAX_ISSUES", 2)
+    with pytest.raises(Invalid, match="Row 4 is over the limit"):
+        await planned(board, SHEET)
     monkeypatch.setattr(importing, "MAX_FILE_BYTES", len(SHEET) - 1)
     with pytest.raises(TooLarge):
         await planned(board, SHEET)

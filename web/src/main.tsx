@@ -10,10 +10,12 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./App";
 import { i18n } from "./i18n/language";
+import { indexSoon } from "./search/source";
 import { keepInSync } from "./sync/feed";
 
 document.documentElement.lang = i18n.locale;
 void keepInSync();
+indexSoon();
 createRoot(document.getElementById("app") as HTMLElement).render(
   <StrictMode>
     <I18nProvider i18n={i18n}>

@@ -55,6 +55,8 @@ export function Palette({ context, asking }: { context: Context; asking?: Comman
         <Autocomplete.Input
           aria-label={asking?.title ?? t`Search or run a command`}
           placeholder={`${asking?.title ?? t`Search or run a command`}…`}
+          // Base UI waits for a composition to end, and a Hangul word is being composed until its last key.
+          onInput={(event) => setQuery(event.currentTarget.value)}
           onKeyDown={(event) =>
             asking && !query && isKey(event, "Backspace") && show({ kind: "palette", context })
           }
@@ -63,6 +65,7 @@ export function Palette({ context, asking }: { context: Context; asking?: Comman
       <Problem text={found.problem} />
       <p className="palette-empty" role="status">
         {!rows.length && !found.pending && (typed ? t`Nothing matches.` : t`Type to add one.`)}
+        {!rows.length && found.pending && t`Searching…`}
       </p>
       <Autocomplete.List aria-label={t`Results`}>
         {groups.map(([group, members]) => (
@@ -71,8 +74,12 @@ export function Palette({ context, asking }: { context: Context; asking?: Comman
             {members.map((row) => (
               <Autocomplete.Item key={row.value} value={idOf(row)} onClick={() => pick(row)}>
                 {row.icon}
-                <span className="clipped">{row.label}</span>
-                <small className="clipped">{row.hint}</small>
+                {row.content ?? (
+                  <>
+                    <span className="clipped">{row.label}</span>
+                    <small className="clipped">{row.hint}</small>
+                  </>
+                )}
                 {row.mark}
               </Autocomplete.Item>
             ))}

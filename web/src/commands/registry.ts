@@ -1,4 +1,5 @@
 import type { LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Language } from "../i18n/language";
 import type { Issue } from "../sync/types";
 import type { Option } from "../ui/options";
@@ -39,7 +40,11 @@ export type Source = {
   find: (typed: string) => Result[] | Promise<Result[]>;
 };
 
-export type Result = Option & { run: () => void };
+export type Result = Option & {
+  /** Drawn in place of the label and the hint. */
+  content?: ReactNode;
+  run: () => void;
+};
 
 /** For a command that always applies. */
 export function always(run: () => void): Command["action"] {

@@ -28,6 +28,7 @@ export type PageRoute = {
 export const PAGES: PageRoute[] = [
   { path: "/", component: Board, entry: { title: t`Board`, icon: SquareKanban, section: "work", keys: "g b", say: { en: ["go to the board"], ko: ["보드로 이동"] } } },
   { path: "/issues/:key", component: lazy(() => import("../review/IssuePage")) },
+  { path: "/import", component: lazy(() => import("../transfer/ImportPage")) },
 ];
 
 export const ENTRIES = PAGES.flatMap(({ path, entry }) =>

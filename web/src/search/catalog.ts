@@ -8,7 +8,7 @@ import { fold, terms, type Wanted, wantedBy } from "./terms";
 export type Kind = "issues" | "comments";
 /** `subject` is the key of the issue that a match leads to. */
 export type Document = { id: string; subject: string; title: string; text: string };
-export type Hit = { issue: string; comment?: string; key: string; title: Part[]; snippet: Part[] };
+export type Hit = { issue: string; comment?: string; title: Part[]; snippet: Part[] };
 
 const KEY = /^(?:([a-z][a-z0-9]*)-|#)?([0-9]+)$/;
 
@@ -57,6 +57,13 @@ export class Catalog {
     if (document.subject.includes("-")) this.projects.add(document.subject.replace(/-.*/, ""));
   }
 
+  clear(kind: Kind) {
+    this.collections[kind] = new Collection();
+    if (kind !== "issues") return;
+    this.issues.clear();
+    this.projects.clear();
+  }
+
   search(query: string, limit: number): Hit[] {
     const hits = new Map<string, Hit>();
     for (const [document, wanted] of this.ranked(query)) {
@@ -65,7 +72,6 @@ export class Catalog {
       hits.set(issue.id, {
         issue: issue.id,
         comment: document === issue ? undefined : document.id,
-        key: issue.subject,
         title: marked(issue.title, wanted),
         snippet: snippet(document.text, wanted),
       });

@@ -20,7 +20,7 @@ _KEY = re.compile(r"(?:([a-z][a-z0-9]*)-|#)?([0-9]+)")
 
 
 def _text_of(issue: Issue) -> str:
-    return "\n".join((issue.body, *issue.labels))
+    return " #".join((issue.body, *issue.labels))
 
 
 keep_indexed(issues, lambda issue: Document(issue.key, issue.title, _text_of(issue)))

@@ -40,7 +40,7 @@ _CHANGE = sa.update(entries).where(*_THIS_ONE)
 _REMOVE = sa.delete(entries).where(*_THIS_ONE)
 
 _FTS5 = sa.text("number IN (SELECT rowid FROM search_terms WHERE search_terms MATCH :query)")
-_GIN = sa.text("array_to_tsvector(string_to_array(terms, ' ')) @@ CAST(:query AS tsquery)")
+_GIN = sa.text("search_terms @@ CAST(:query AS tsquery)")
 
 
 class Document(NamedTuple):

@@ -11,6 +11,8 @@ from msgspec import Struct
 from quarterdeck.model.errors import Invalid
 from quarterdeck.model.records import PropertyValue
 
+MAX_ISSUES = 100_000
+
 
 class Remark(Struct, omit_defaults=True):
     body: str
@@ -66,6 +68,12 @@ class Notes:
         more = len(values) - self.MAX_NAMED
         named = ", ".join(value[:40] for value, _ in values.most_common(self.MAX_NAMED))
         return f"{named} and {more:,} more" if more > 0 else named
+
+
+def add(drafts: list[Draft], draft: Draft) -> None:
+    if len(drafts) == MAX_ISSUES:
+        raise Invalid(f"{draft.place} is over the limit of {MAX_ISSUES:,} issues; import the file in parts.")
+    drafts.append(draft)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from quarterdeck.hub.transfer.drafts import Draft, Notes, Remark
+from quarterdeck.hub.transfer.drafts import Draft, Notes, Remark, add
 from quarterdeck.model.errors import Invalid
 
 _START = re.compile(r'\s*(?:\[\s*[\[\]{]|\{\s*["}])')
@@ -78,7 +78,8 @@ def is_json(text: str) -> bool:
 
 
 def read(text: str, notes: Notes) -> list[Draft]:
-    drafts, pull_requests, loose_comments, counted = [], set(), [], []
+    drafts: list[Draft] = []
+    pull_requests, loose_comments, counted = set(), [], []
     by_address: dict[str | None, Draft] = {}
     for number, value in enumerate(_values(text), 1):
         try:
@@ -92,7 +93,7 @@ def read(text: str, notes: Notes) -> list[Draft]:
         elif item.issue_url and item.title is None:
             loose_comments.append(item)
         else:
-            drafts.append(draft)
+            add(drafts, draft)
             by_address.setdefault(item.url, draft)
             if isinstance(item.comments, int) and item.comments:
                 counted.append(draft)

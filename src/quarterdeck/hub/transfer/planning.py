@@ -24,7 +24,6 @@ from quarterdeck.model.records import Issue
 
 T = TypeVar("T")
 
-MAX_ISSUES = 100_000
 MAX_COMMENTS = 10_000
 _LOOK_UP_AT_ONCE = 1000
 _IMPORTED = sa.select(imported.c.mark, imported.c.issue, imported.c.awaits_links).where(
@@ -64,7 +63,6 @@ def plan(context: Context, data: bytes, project: str | None, order: dates.Order 
     drafts = _without_repeats(
         github.read(text, notes) if github.is_json(text) else sheets.read(text, notes), notes
     )
-    at_most(MAX_ISSUES, "issues in the file", drafts)
     if not drafts:
         raise Invalid(" ".join(["The file holds no issues.", *notes.sentences()]))
     translator = Translator(context, notes, drafts, order)

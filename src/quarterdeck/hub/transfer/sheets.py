@@ -9,7 +9,7 @@ from itertools import islice
 
 import msgspec
 
-from quarterdeck.hub.transfer.drafts import Draft, Notes, Remark, plain
+from quarterdeck.hub.transfer.drafts import Draft, Notes, Remark, add, plain
 from quarterdeck.model.errors import Invalid
 
 # A field, with the headings that mean it. Where a file has several, the first with a value counts.
@@ -57,7 +57,7 @@ def read(text: str, notes: Notes) -> list[Draft]:
     header = next(rows)[1]
     names = [plain(heading) for heading in header]
     columns = sorted(range(len(header)), key=lambda column: _RANKS.get(names[column], len(_RANKS)))
-    drafts = []
+    drafts: list[Draft] = []
     for number, cells in rows:
         if not any(map(str.strip, cells)) or cells == header:
             continue
@@ -75,7 +75,7 @@ def read(text: str, notes: Notes) -> list[Draft]:
                     _fill_property(
                         draft, header[column].strip() or f"column {column + 1}", _unguarded(cells[column])
                     )
-        drafts.append(draft)
+        add(drafts, draft)
     if drafts and not drafts[-1].key and plain(drafts[-1].title) in _FOOTERS:
         notes.add("A last row that is no issue, and is left out", drafts.pop().place.lower())
     return drafts

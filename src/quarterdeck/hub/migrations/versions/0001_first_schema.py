@@ -32,8 +32,12 @@ def _search() -> None:
         sa.UniqueConstraint("record", "kind", name="search_entries_by_record"),
     )
     if op.get_bind().dialect.name == "postgresql":
-        vector = "array_to_tsvector(string_to_array(terms, ' '))"
-        op.execute(f"CREATE INDEX search_terms ON search_entries USING gin ({vector})")
+        # Stored, because a plan that passes over the index would work it out again for every row.
+        op.execute(
+            "ALTER TABLE search_entries ADD search_terms tsvector "
+            "GENERATED ALWAYS AS (array_to_tsvector(string_to_array(terms, ' '))) STORED"
+        )
+        op.execute("CREATE INDEX search_terms ON search_entries USING gin (search_terms)")
         return
     op.execute(
         "CREATE VIRTUAL TABLE search_terms USING fts5(terms, content=search_entries, content_rowid=number, "
