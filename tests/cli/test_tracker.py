@@ -27,7 +27,9 @@ def test_planning_from_the_terminal(crew):
         ({"OS": ["Mac", "Linux"]}, None),
         ({"OS": ["Linux"]}, None),
     ]
-    crew.qd("view", "save", "Ready", "--unblocked", "--label", "db", "--where", "os=linux")
+    crew.qd(
+        "view", "save", "Ready", "--unblocked", "--label", "db", "--where", "os=linux", "--where", "os=mac"
+    )
     assert re.fullmatch(r"Key .*\nPRO-1 +QA +Schema\n", crew.qd("issue", "list", "--view", "ready"))
     assert crew.qd("issue", "count", "--open") == "2\n"
 

@@ -1,9 +1,13 @@
 """Custom statuses, labels and properties; filters, counts, views and pins."""
 
+from collections import defaultdict
+
 import pytest
+import sqlalchemy as sa
 
 from quarterdeck.hub.board import activity
 from quarterdeck.model.errors import Conflict, Invalid, NotFound
+from tests.hub.harness import Board, opened
 
 
 async def titles(board, **filters):
@@ -89,6 +93,8 @@ async def test_each_type_of_property_takes_only_its_own_values(board):
     await board.update_issue(key="APP-1", add_options={"multi_select": ["S", "L"]})
     issue = await board.update_issue(key="APP-1", remove_options={"multi_select": ["s"]})
     assert issue["properties"]["multi_select"] == ["L"]
+    assert await titles(board, properties={"select": ["l", "s"], "number": ["7", "0.0"]}) == "a"
+    assert await titles(board, properties={"number": ["7", "8"]}) == ""
     with pytest.raises(Conflict, match="cannot change"):
         await board.set_property(name="text", type="number")
     with pytest.raises(Invalid, match="51 options"):
@@ -173,3 +179,35 @@ async def test_activity_says_who_changed_what(board, monkeypatch):
         ("ada", "due", None, "2027-03-01"),
         ("ada", "properties.Points", None, 3),
     ]
+
+
+async def test_finding_and_counting_take_work_in_step_with_the_board(tmp_path):
+    """Counts SQLite's steps, which do not depend on the machine."""
+    steps, taken = [], defaultdict(list)
+    async with opened(f"sqlite:///{tmp_path}/hub.db") as store:
+        board = await (await Board.create(store)).furnish()
+        await board.set_status(name="QA", group="in_review")
+        sa.event.listen(
+            store.engine,
+            "checkout",
+            lambda sqlite, *_: sqlite.set_progress_handler(lambda: steps.append(1), 10),
+        )
+        for _ in range(2):
+            for _ in range(100):
+                blockers = [issue["key"] for issue in await board.unchecked("list_issues", limit=1)]
+                await board.unchecked(
+                    "create_issue", title="x", status="QA", labels=["a"], blocked_by=blockers
+                )
+            for by in ("status", "label"):
+                for filters in (
+                    {},
+                    {"open": True},
+                    {"label": "a"},
+                    {"blocked": True},
+                    {"status": ["QA", "todo"]},
+                ):
+                    steps.clear()
+                    await board.count_issues(by=by, **filters)
+                    await board.list_issues(order="rank", **filters)
+                    taken[by, str(filters)].append(len(steps))
+    assert {query for query, (small, large) in taken.items() if not 0 < large < 2.3 * small} == set()

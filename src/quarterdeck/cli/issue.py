@@ -239,11 +239,11 @@ def _body(body: str | None, file: str | None) -> dict[str, str]:
     return {"body": read_text(file)} if file else {} if body is None else {"body": body}
 
 
-def _property_edits(values: dict[str, str]) -> Json:
+def _property_edits(values: Json) -> Json:
     edits: Json = {}
     for name, value in values.items():
         if field := {"+": "add_options", "-": "remove_options"}.get(name[-1:]):
-            edits.setdefault(field, {})[name[:-1]] = [value]
+            edits.setdefault(field, {})[name[:-1]] = value if isinstance(value, list) else [value]
         else:
             edits.setdefault("properties", {})[name] = value
     return edits

@@ -41,12 +41,14 @@ def _date(context: click.Context, parameter: click.Parameter, value: str | None)
         raise click.BadParameter("give a date such as 2027-03-31, `today`, or +7 for in a week.") from None
 
 
-def pairs(
-    context: click.Context, parameter: click.Parameter, items: tuple[str, ...]
-) -> dict[str, str] | None:
-    if not all("=" in item for item in items):
-        raise click.BadParameter(f"write it as {parameter.metavar}.")
-    return {name: value for name, _, value in (item.partition("=") for item in items)} or None
+def pairs(context: click.Context, parameter: click.Parameter, items: tuple[str, ...]) -> Json | None:
+    """A name that is repeated gets a list."""
+    found: dict[str, list[str]] = {}
+    for name, equals, value in (item.partition("=") for item in items):
+        if not equals:
+            raise click.BadParameter(f"write it as {parameter.metavar}.")
+        found.setdefault(name, []).append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in found.items()} or None
 
 
 def date_option(name: str, help: str) -> Callable[[F], F]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.model.errors import QuarterdeckError
@@ -27,10 +28,11 @@ class Attachments:
     def make_folder(self) -> None:
         """Also when there are none yet: a sandbox cannot be widened once it runs."""
         self.discard()
-        self._folder.mkdir(parents=True)
+        self._folder.mkdir(parents=True, exist_ok=True)
 
     def discard(self) -> None:
-        remove(self._folder)
+        with suppress(OSError):  # a download may still be ending, and delivery must not fail over copies
+            remove(self._folder)
 
     async def fetch(self, prompt: str = "") -> tuple[str, set[str]]:
         """The prompt with a list of those that are not yet announced, and their ids."""

@@ -55,6 +55,7 @@ const Entry = memo(function Entry({ comment }: { comment: Comment }) {
         <span className="verb">{VERBS[kind]}</span>
         <Time at={created_at} />
       </header>
+      {comment.deleted && <p className="muted">{t`This comment was deleted.`}</p>}
       <Markdown source={whole ? body : `${body.slice(0, SHOWN_CHARACTERS)}…`} />
       {!whole && (
         <button type="button" className="button" onClick={() => showWhole(true)}>

@@ -17,6 +17,7 @@ function effectOn(agent: string, runs: Run[]): string {
       ? t`Reaches ${agent} after you allow or deny its request.`
       : t`Wakes ${agent}, and drops its open request.`;
   }
+  if (own?.blockers.length) return t`Reaches ${agent} when the blockers are done, or now if you mention it.`;
   if (own && isHeldByBudget(own)) return t`Reaches ${agent} once its budget lets it go on.`;
   if (own?.state === "running" && !own.pausing) {
     return t`Reaches ${agent} now if its CLI can take it, or else at its next turn.`;

@@ -13,10 +13,11 @@ from quarterdeck.hub.board.renaming import as_tuple
 from quarterdeck.hub.board.statuses import status_named
 from quarterdeck.hub.board.tables import NEVER, PRIORITIES, issue_terms, issues
 from quarterdeck.hub.board.terms import has_term, property_field, property_terms, term_is
-from quarterdeck.hub.board.values import MAX_PROPERTIES, checked, property_named
+from quarterdeck.hub.board.values import MAX_OPTIONS, MAX_PROPERTIES, checked, property_named
 from quarterdeck.hub.core.access import Context
 from quarterdeck.hub.core.inputs import at_most
-from quarterdeck.model.records import Filters, PropertyValue
+from quarterdeck.model.errors import Invalid
+from quarterdeck.model.records import Filters, Property, PropertyValue
 
 Condition = sa.ColumnElement[bool]
 
@@ -44,8 +45,7 @@ def spelt_right(context: Context, filters: Filters) -> Filters:
     values: dict[str, PropertyValue] = {}
     for name, value in filters.properties.items():
         of = property_named(context, name)
-        wanted = checked(context, of, value)
-        values[of.name] = "" if wanted is None else wanted
+        values[of.name] = _wanted(context, of, value)
     statuses = (status_named(context, name) for name in filters.status)
     return replace(
         filters,
@@ -100,6 +100,18 @@ def conditions(context: Context, filters: Filters) -> Iterator[Condition]:
     for name, value in filters.properties.items():
         field = property_field(name)
         yield ~has_term(field) if value == "" else has_term(field, property_terms(value))
+
+
+def _wanted(context: Context, of: Property, value: PropertyValue) -> PropertyValue:
+    """The empty text stands for issues that lack the property."""
+    if not isinstance(value, tuple):
+        wanted = checked(context, of, value)
+        return "" if wanted is None else wanted
+    at_most(MAX_OPTIONS, "values", value)
+    items = [_wanted(context, of, item) for item in value]
+    if "" in items:
+        raise Invalid(f"Ask for issues that lack {of.name}, or for those with certain values, not both.")
+    return tuple(term for item in items for term in property_terms(item)) or ""
 
 
 def _member(context: Context, name: str) -> str:

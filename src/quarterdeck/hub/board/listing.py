@@ -7,12 +7,13 @@ from msgspec import Meta, Struct
 
 from quarterdeck.hub.board.filters import Condition, conditions
 from quarterdeck.hub.board.issues import issue_keyed
-from quarterdeck.hub.board.statuses import BUILT_IN
+from quarterdeck.hub.board.statuses import BUILT_IN, status_named
 from quarterdeck.hub.board.tables import PRIORITIES, issue_terms, issues
 from quarterdeck.hub.board.terms import has_term, term_is
 from quarterdeck.hub.board.views import view_named
 from quarterdeck.hub.core.access import Context, Grant
 from quarterdeck.hub.core.operations import reads
+from quarterdeck.hub.core.records import unindexed
 from quarterdeck.model.records import Filters, Grouping, Issue, Name, Order, View
 
 _columns = issues.table.c
@@ -79,22 +80,20 @@ class Counts(Struct):
 def count_issues(context: Context, args: CountIssues) -> Counts:
     """How many issues match the filters of `list_issues`, in all and by group."""
     _, matching = _selected(context, args)
-    count = (
-        sa.select(sa.func.count())
-        .select_from(issues.table)
-        .where(_columns.workspace == sa.bindparam("workspace"), *matching)
-    )
+    found = sa.select(_columns.position).where(_columns.workspace == sa.bindparam("workspace"), *matching)
+    count = found.with_only_columns(sa.func.count(_columns.position))
     total = context.execute(count).scalar_one()
-    if args.by is None:
-        return Counts(total, {})
+    groups: dict[str, int] = {}
     if args.by == "label":
-        return Counts(total, _count_labels(context, count, total))
-    rows = context.execute(count.add_columns(_columns[args.by]).group_by(_columns[args.by]))
-    groups = {PRIORITIES[value] if args.by == "priority" else value or "": number for number, value in rows}
+        unlabelled = total - context.execute(count.where(has_term("label"))).scalar_one()
+        groups = _count_terms(context, found, "label") | {"": unlabelled}
+    elif args.by:
+        rows = context.execute(count.add_columns(_columns[args.by]).group_by(_columns[args.by]))
+        groups = {PRIORITIES[value] if args.by == "priority" else value or "": n for n, value in rows}
     if args.by == "status":
-        customs = _by_term(count, "custom_status").add_columns(_columns.status).group_by(_columns.status)
-        for number, custom, group in context.execute(customs):
-            groups |= {custom: number, group: groups[group] - number}
+        for custom, number in _count_terms(context, found, "custom_status").items():
+            groups[custom] = number
+            groups[status_named(context, custom)[0]] -= number
     return Counts(total, {name: number for name, number in groups.items() if number})
 
 
@@ -103,13 +102,9 @@ def _selected(context: Context, args: Selection) -> tuple[View | None, list[Cond
     return view, [*conditions(context, args), *(conditions(context, view.filters) if view else ())]
 
 
-def _by_term(count: sa.Select[int], field: str) -> sa.Select[*tuple[Any, ...]]:
-    terms = sa.select(issue_terms).where(*term_is(field)).subquery()
-    joined = count.join(terms, terms.c.position == _columns.position)
-    return joined.add_columns(terms.c.value).group_by(terms.c.value)
-
-
-def _count_labels(context: Context, count: sa.Select[int], total: int) -> dict[str, int]:
-    groups = {label: number for number, label in context.execute(_by_term(count, "label"))}
-    unlabelled = total - context.execute(count.where(has_term("label"))).scalar_one()
-    return groups | ({"": unlabelled} if unlabelled else {})
+def _count_terms(context: Context, positions: sa.Select[int], field: str) -> dict[str, int]:
+    """Not a join, for which SQLite may read every issue once for each term."""
+    terms = issue_terms.c
+    among = unindexed(terms.position).in_(positions)
+    counts = sa.select(terms.value, sa.func.count()).where(*term_is(field), among).group_by(terms.value)
+    return {row[0]: row[1] for row in context.execute(counts)}
