@@ -106,7 +106,10 @@ def attachments(places: list[tuple[Attachment, str]]) -> list[str]:
         for file, place in places
     ]
     return (
-        ["# Attachments\n\nYou can read these files, which are not in the checkout.", "\n".join(lines)]
+        [
+            "# Attachments\n\nThese are outside the checkout. If a file tool refuses one, use the shell.",
+            "\n".join(lines),
+        ]
         if lines
         else []
     )
