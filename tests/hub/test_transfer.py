@@ -76,6 +76,12 @@ async def test_one_decimal_comma_settles_the_other_numbers(board):
     assert [issue["properties"]["Points"] for issue in await contents(board)] == [1200, 3.5, 1.2]
 
 
+async def test_a_second_column_for_one_field_is_reported(board):
+    plan = await imported(board, "Notes,Title,Description\nAside,A,Main\n")
+    assert (await contents(board))[0]["body"] == "Main"
+    assert plan["notes"] == ["Columns that are left out, because no property has their name: Notes."]
+
+
 async def test_a_linear_export(board):
     plan = await imported(board, SAMPLES / "linear.csv")
     first, second = await contents(board)

@@ -56,6 +56,7 @@ def read(text: str, notes: Notes) -> list[Draft]:
     rows = islice(_rows(text, separator), header_row - 1, None)
     header = next(rows)[1]
     names = [plain(heading) for heading in header]
+    fields = [_FIELDS.get(name) for name in names]
     columns = sorted(range(len(header)), key=lambda column: _RANKS.get(names[column], len(_RANKS)))
     drafts: list[Draft] = []
     for number, cells in rows:
@@ -69,12 +70,12 @@ def read(text: str, notes: Notes) -> list[Draft]:
         draft = Draft(place=f"Row {number}")
         for column in columns:
             if column < len(cells) and cells[column].strip():
-                if field := _FIELDS.get(names[column]):
-                    _fill(draft, field, _unguarded(cells[column]))
-                else:
-                    _fill_property(
-                        draft, header[column].strip() or f"column {column + 1}", _unguarded(cells[column])
-                    )
+                _fill(
+                    draft,
+                    fields[column],
+                    header[column].strip() or f"column {column + 1}",
+                    _unguarded(cells[column]),
+                )
         add(drafts, draft)
     if drafts and not drafts[-1].key and plain(drafts[-1].title) in _FOOTERS:
         notes.add("A last row that is no issue, and is left out", drafts.pop().place.lower())
@@ -120,19 +121,19 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         ) from None
 
 
-def _fill(draft: Draft, field: str, cell: str) -> None:
+def _fill(draft: Draft, field: str | None, heading: str, cell: str) -> None:
+    """A cell that no field has room for is kept as a property, so that it is used or reported."""
+    value = cell if field == "body" else cell.strip()
     if field == "comments":
         draft.comments += _remarks(cell)
     elif field in LISTS:
         getattr(draft, field).extend(items(cell))
-    elif not getattr(draft, field):
-        setattr(draft, field, cell if field == "body" else cell.strip())
-
-
-def _fill_property(draft: Draft, heading: str, cell: str) -> None:
-    name = named[1] if (named := _PROPERTY.fullmatch(heading)) else heading
-    earlier = draft.properties.get(name)  # Jira gives each chosen option a column
-    draft.properties[name] = f"{earlier}, {cell.strip()}" if earlier else cell.strip()
+    elif field and getattr(draft, field) in ("", value):
+        setattr(draft, field, value)
+    else:
+        name = named[1] if (named := _PROPERTY.fullmatch(heading)) else heading
+        earlier = draft.properties.get(name)  # Jira gives each chosen option a column
+        draft.properties[name] = f"{earlier}, {value}" if earlier else value
 
 
 def items(cell: str) -> list[str]:
