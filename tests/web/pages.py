@@ -52,6 +52,6 @@ def show_changes(page):
 
 def scrolls_sideways(page):
     return page.evaluate(
-        """[document.documentElement, ...document.querySelectorAll(".columns, .conversation-scroll")]
+        """[document.documentElement, ...document.querySelectorAll(".columns, .conversation-scroll, .page")]
             .some((element) => element.scrollWidth > element.clientWidth)"""
     )

@@ -1,19 +1,19 @@
 import "./board.css";
 import { t } from "@lingui/core/macro";
-import { FolderGit2, SquareKanban } from "lucide-react";
-import { useMemo } from "react";
+import { lazy, Suspense, useMemo } from "react";
 import { useReplica } from "../sync/store";
 import { allProjects } from "../sync/views";
-import { Command } from "../ui/Copy";
-import { Empty } from "../ui/messages";
 import { Page } from "../ui/Page";
 import { useStored } from "../ui/useStored";
 import { Asking } from "./Asking";
 import { Columns } from "./Columns";
-import { NewIssueButton, openNewIssue } from "./NewIssue";
+import { NewIssueButton } from "./NewIssue";
+import { NextStep } from "./NextStep";
 import { Proposal } from "./Proposal";
 import { ProjectPicker } from "./pickers";
 import { Readiness } from "./Readiness";
+
+const FirstSteps = lazy(() => import("./FirstSteps"));
 
 export function Board() {
   const projects = useReplica(allProjects);
@@ -44,19 +44,12 @@ export function Board() {
     >
       <Readiness />
       <Asking />
+      <NextStep />
       {proposing && <Proposal key={proposing.id} project={proposing} />}
-      {!projects.length ? (
-        <Empty icon={FolderGit2} title={t`Add your first project`}>
-          <p>{t`A project is a git repository that agents work on. Give its folder or its clone URL.`}</p>
-          <Command text="qd project add PATH" />
-        </Empty>
-      ) : !issues.length ? (
-        <Empty icon={SquareKanban} title={t`No issues yet`}>
-          <p>{t`Describe a change and assign it to an agent. It comes back as a branch for you to review.`}</p>
-          <button type="button" className="button primary" onClick={openNewIssue}>
-            {t`Write the first issue`}
-          </button>
-        </Empty>
+      {!issues.length ? (
+        <Suspense>
+          <FirstSteps />
+        </Suspense>
       ) : (
         <Columns issues={issues} />
       )}

@@ -22,9 +22,15 @@ type Draft = Pick<Issue, "title" | "body" | "priority" | "labels" | "assignee"> 
 const BLANK: Draft = { title: "", body: "", priority: "none", labels: [], assignee: null, project: null };
 
 const useOpen = create(() => false);
-const useSuggested = create<{ project: string | null }>(() => ({ project: null }));
+/** What a blank draft starts with. */
+const useSuggested = create<Pick<Draft, "project" | "assignee">>(() => ({ project: null, assignee: null }));
 
 export function openNewIssue() {
+  openNewIssueFor(null);
+}
+
+export function openNewIssueFor(assignee: string | null) {
+  useSuggested.setState({ assignee });
   useOpen.setState(useReplica.getState().projects.size > 0);
 }
 
@@ -44,23 +50,22 @@ export function NewIssueButton({ project }: { project: string | null }) {
 
 export function NewIssue() {
   const open = useOpen();
-  const { project } = useSuggested();
   const titleField = useRef<HTMLInputElement>(null);
   return (
     <Modal open={open} onClose={() => useOpen.setState(false)} initialFocus={titleField}>
-      <Form suggestedProject={project} titleField={titleField} />
+      <Form titleField={titleField} />
     </Modal>
   );
 }
 
-type FormProps = { suggestedProject: string | null; titleField: RefObject<HTMLInputElement | null> };
-
-function Form({ suggestedProject, titleField }: FormProps) {
-  const [draft, setDraft] = useStored("new-issue", BLANK);
+function Form({ titleField }: { titleField: RefObject<HTMLInputElement | null> }) {
+  const suggested = useSuggested();
+  const [stored, setDraft] = useStored("new-issue", BLANK);
+  const draft = stored === BLANK ? { ...BLANK, assignee: suggested.assignee } : stored;
   const edit = (fields: Partial<Draft>) => setDraft({ ...draft, ...fields });
   const bodyField = useRef<HTMLTextAreaElement>(null);
   const projects = useReplica(allProjects);
-  const project = (projects.find(({ key }) => key === (draft.project ?? suggestedProject)) ?? projects[0])
+  const project = (projects.find(({ key }) => key === (draft.project ?? suggested.project)) ?? projects[0])
     ?.key;
   const forAgent = useReplica((replica) => crew(replica).get(draft.assignee ?? "")?.kind === "agent");
 
@@ -114,7 +119,7 @@ function Form({ suggestedProject, titleField }: FormProps) {
       </div>
       <Problem text={problem} />
       <footer>
-        {draft !== BLANK && (
+        {stored !== BLANK && (
           <button type="button" className="button quiet" onClick={() => setDraft(BLANK)}>
             {t`Clear draft`}
           </button>

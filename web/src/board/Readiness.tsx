@@ -6,7 +6,7 @@ import { useReplica, useSession } from "../sync/store";
 import { onlineRunners } from "../sync/views";
 import { Command } from "../ui/Copy";
 import { Banner } from "../ui/messages";
-import { crew, installableProviders } from "./crew";
+import { activeAgents, installableProviders } from "./crew";
 
 const PROVIDERS_NAMED = 3;
 
@@ -45,13 +45,9 @@ export function Readiness() {
 }
 
 function NoAgent() {
-  const members = useReplica(crew);
+  const agents = useReplica(activeAgents);
   const providers = useReplica(installableProviders);
-  if (
-    [...members.values()].some((member) => member.kind === "agent" && !member.archived && !member.missing)
-  ) {
-    return null;
-  }
+  if (agents.some((agent) => !agent.missing)) return null;
   return (
     <Banner icon={Bot}>
       <p>

@@ -32,7 +32,7 @@ export function openRequests(run: Run): Request[] {
   return canUseAnswer ? run.requests.filter((request) => request.allowed === null) : [];
 }
 
-const openRuns = view(["runs"], ({ runs }) => [...runs.values()].filter(isOpen));
+export const openRuns = view(["runs"], ({ runs }) => [...runs.values()].filter(isOpen));
 
 /** By issue key: a request that waits for a person. */
 export const requestsByIssue = view(

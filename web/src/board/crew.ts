@@ -39,3 +39,7 @@ export const crew = view(["members", "runners"], (replica) => {
   }
   return new Map([...replica.members.values()].map((member) => [member.name, describe(member)]));
 });
+
+export const activeAgents = view(["members", "runners"], (replica) =>
+  [...crew(replica).values()].filter((member) => member.kind === "agent" && !member.archived),
+);

@@ -1,5 +1,5 @@
 import { t } from "@lingui/core/macro";
-import { Keyboard, Languages, Monitor, Moon, Search, Sun, SunMoon } from "lucide-react";
+import { Keyboard, Languages, Monitor, Moon, Plus, Search, Sun, SunMoon } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { openPalette, show } from "../commands/overlay";
 import { always, type Command } from "../commands/registry";
@@ -15,7 +15,7 @@ export const PAGE_COMMANDS: Command[] = ENTRIES.map(({ title, icon, keys, say, h
   action: always(() => navigate(href)),
 }));
 
-export const SEARCH: Command = {
+const SEARCH: Command = {
   title: t`Search or run a command`,
   icon: Search,
   keys: "mod+k, /",
@@ -59,4 +59,19 @@ export const SETTINGS: Command[] = [
   },
 ];
 
-export const GENERAL_COMMANDS = [SEARCH, ...SETTINGS];
+export const GENERAL_COMMANDS: Command[] = [
+  SEARCH,
+  {
+    title: t`New agent`,
+    icon: Plus,
+    say: { en: ["new agent"], ko: ["새 에이전트"] },
+    action: always(() => navigate("/agents?new")),
+  },
+  {
+    title: t`Add a project`,
+    icon: Plus,
+    say: { en: ["add a project"], ko: ["프로젝트 추가"] },
+    action: always(() => navigate("/projects?new")),
+  },
+  ...SETTINGS,
+];

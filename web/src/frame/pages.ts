@@ -1,5 +1,5 @@
 import { t } from "@lingui/core/macro";
-import { type LucideIcon, SquareKanban } from "lucide-react";
+import { Bot, ChartColumn, FolderGit2, type LucideIcon, Server, SquareKanban } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { Board } from "../board/Board";
 import type { Phrases } from "../commands/registry";
@@ -29,6 +29,10 @@ export const PAGES: PageRoute[] = [
   { path: "/", component: Board, entry: { title: t`Board`, icon: SquareKanban, section: "work", keys: "g b", say: { en: ["go to the board"], ko: ["보드로 이동"] } } },
   { path: "/issues/:key", component: lazy(() => import("../review/IssuePage")) },
   { path: "/import", component: lazy(() => import("../transfer/ImportPage")) },
+  { path: "/agents/:name?", component: lazy(() => import("../crew/AgentsPage")), entry: { title: t`Agents`, icon: Bot, section: "manage", keys: "g a", say: { en: ["go to the agents"], ko: ["에이전트로 이동"] } } },
+  { path: "/projects/:project?", component: lazy(() => import("../projects/ProjectsPage")), entry: { title: t`Projects`, icon: FolderGit2, section: "manage", keys: "g p", say: { en: ["go to the projects"], ko: ["프로젝트로 이동"] } } },
+  { path: "/runners", component: lazy(() => import("../crew/RunnersPage")), entry: { title: t`Runners`, icon: Server, section: "manage", keys: "g r", say: { en: ["go to the runners"], ko: ["러너로 이동"] } } },
+  { path: "/usage", component: lazy(() => import("../usage/UsagePage")), entry: { title: t`Usage`, icon: ChartColumn, section: "manage", keys: "g u", say: { en: ["go to the usage"], ko: ["사용량으로 이동"] } } },
 ];
 
 export const ENTRIES = PAGES.flatMap(({ path, entry }) =>

@@ -1,8 +1,10 @@
 import { create } from "zustand";
+import { useMedia } from "../ui/useMedia";
 
 export type Theme = "system" | "light" | "dark";
 
 const STORAGE_KEY = "theme";
+const SYSTEM_IS_DARK = matchMedia("(prefers-color-scheme: dark)");
 
 function stored(): Theme {
   const theme = localStorage.getItem(STORAGE_KEY);
@@ -10,6 +12,12 @@ function stored(): Theme {
 }
 
 export const useTheme = create<Theme>(stored);
+
+export function useIsDark(): boolean {
+  const theme = useTheme();
+  const systemIsDark = useMedia(SYSTEM_IS_DARK);
+  return theme === "system" ? systemIsDark : theme === "dark";
+}
 
 function apply() {
   document.documentElement.dataset.theme = stored();

@@ -10,6 +10,7 @@ import type { Issue, Run } from "../sync/types";
 import { CopyButton } from "../ui/Copy";
 import { Banner } from "../ui/messages";
 import { toastProblem } from "../ui/Toasts";
+import { Finish } from "./Finish";
 import { OpenRun } from "./OpenRun";
 
 const FILES_NAMED = 5;
@@ -68,6 +69,7 @@ export function WorkBar({ issue, runs }: { issue: Issue; runs: Run[] }) {
         {explained.map((run) => (
           <OpenRun key={run.id} issue={issue} run={run} named={explained.length > 1} />
         ))}
+        {!open.length && issue.status === "in_review" && <Finish issue={issue} />}
         {!open.length && <ActivityLine issue={issue} />}
       </div>
       {uncommitted.length > 0 && (

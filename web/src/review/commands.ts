@@ -1,5 +1,5 @@
 import { t } from "@lingui/core/macro";
-import { Ban, FileDiff, MessageSquare, Pencil, RotateCw, ScrollText, Square } from "lucide-react";
+import { Ban, Check, FileDiff, MessageSquare, Pencil, RotateCw, ScrollText, Square } from "lucide-react";
 import { type Command, pressing } from "../commands/registry";
 
 // Allowing a request is no command, as it must be given where the whole request is in view.
@@ -45,6 +45,12 @@ export const REVIEW_COMMANDS: Command[] = [
     keys: "shift+x",
     say: { en: ["stop the agent"], ko: ["에이전트 중지"] },
     action: pressing("stop"),
+  },
+  {
+    title: t`Mark as done`,
+    icon: Check,
+    say: { en: ["mark it as done"], ko: ["완료로 표시"] },
+    action: pressing("finish"),
   },
   {
     title: t`Try again`,

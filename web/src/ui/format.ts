@@ -25,6 +25,13 @@ export function formatDuration(exactSeconds: number): string {
   return h ? t`${h} h ${min} min` : min ? t`${min} min ${s} s` : t`${s} s`;
 }
 
+const shortDay = new Intl.DateTimeFormat(locale, { month: "short", day: "numeric", timeZone: "UTC" });
+
+/** A day of the calendar, such as 2027-01-04, is the same in every time zone. */
+export function formatDay(date: string): string {
+  return shortDay.format(new Date(date));
+}
+
 export function isToday(moment: Date): boolean {
   return moment.toDateString() === new Date().toDateString();
 }

@@ -1,13 +1,8 @@
-import { useSyncExternalStore } from "react";
+import { useMedia } from "./useMedia";
 
 // The style sheets switch at the same width.
-const narrow = matchMedia("(width < 860px)");
-
-function subscribe(changed: () => void) {
-  narrow.addEventListener("change", changed);
-  return () => narrow.removeEventListener("change", changed);
-}
+const NARROW = matchMedia("(width < 860px)");
 
 export function useNarrow(): boolean {
-  return useSyncExternalStore(subscribe, () => narrow.matches);
+  return useMedia(NARROW);
 }
