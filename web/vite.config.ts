@@ -14,6 +14,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // As much as tests/web/test_scale.py allows for the first load.
     chunkSizeWarningLimit: 600,
+    // What the board needs comes in one file, and not in one for each part that a later page shares with it.
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: "board", tags: ["$initial"] }] } } },
     license: { fileName: "assets/licenses.md" },
   },
 });

@@ -16,7 +16,7 @@ EXAMPLES = {"key": "APP-1", "name": "ada", "project": "APP"}
 SERIOUS_FINDINGS = """async (options) => {
     const { violations } = await axe.run({ resultTypes: ["violations"], ...options });
     return violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
-        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary}`));
+        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.target} ${node.failureSummary}`));
 }"""
 
 
