@@ -138,4 +138,5 @@ def change_the_provider_and_remove_the_agent(app, page):
 
     button(page, "Remove ada").click()
     button(page, "Remove").click()
-    expect(page.get_by_role("main").get_by_role("link")).to_have_text(["codexCodexIdle"])
+    expect(page.get_by_role("main").get_by_role("link")).to_contain_text(["Codex · Not signed in"])
+    expect(page.get_by_role("link", name="ada")).to_be_hidden()

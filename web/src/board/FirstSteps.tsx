@@ -4,25 +4,15 @@ import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useReplica } from "../sync/store";
-import type { Member, Runner } from "../sync/types";
 import { onlineRunners } from "../sync/views";
 import { Command } from "../ui/Copy";
 import { Sentence } from "../ui/messages";
 import { activeAgents } from "./crew";
 import { MemberName } from "./Member";
 import { openNewIssueFor } from "./NewIssue";
-import { useCheckup } from "./useCheckup";
+import { signInAdvice, useCheckup } from "./useCheckup";
 
 const AGENTS_NAMED = 4;
-
-/** How to sign in to the agent's CLI, if it says that it is signed out. A key of the agent's own may do instead. */
-function signInAdvice({ provider, command, env_names }: Member, runners: Runner[]): string | undefined {
-  if (command || env_names.length) return undefined;
-  const found = runners
-    .flatMap(({ checkup }) => checkup?.sign_ins ?? [])
-    .filter((cli) => cli.provider === provider);
-  return found.every((cli) => cli.signed_in === false && !cli.payer) ? found[0]?.advice : undefined;
-}
 
 /** Stands in for a board with no issues. */
 export default function FirstSteps() {

@@ -7,8 +7,10 @@ import { openRuns } from "../board/activity";
 import { activeAgents, type CrewMember } from "../board/crew";
 import { Avatar } from "../board/Member";
 import { Readiness } from "../board/Readiness";
+import { signInAdvice, useCheckup } from "../board/useCheckup";
 import { write } from "../sync/api";
 import { useReplica } from "../sync/store";
+import { onlineRunners } from "../sync/views";
 import { CODE, Field, FormDialog } from "../ui/forms";
 import { Empty } from "../ui/messages";
 import { Page } from "../ui/Page";
@@ -25,6 +27,7 @@ export default function AgentsPage() {
 function AgentList() {
   const agents = useReplica(activeAgents);
   const [adding, setAdding] = useNewParameter();
+  useCheckup();
   return (
     <Page
       title={t`Agents`}
@@ -53,6 +56,7 @@ function AgentList() {
 
 function AgentRow({ agent }: { agent: CrewMember }) {
   const { name, description, mode, missing } = agent;
+  const signedOut = Boolean(signInAdvice(agent, useReplica(onlineRunners)));
   const runs = useReplica(openRuns).filter((run) => run.agent === name);
   const working = runs.filter((run) => run.state === "running").length;
   const waiting = runs.length - working;
@@ -65,8 +69,8 @@ function AgentRow({ agent }: { agent: CrewMember }) {
       <Avatar name={name} />
       <span className="grow">
         <strong className="clipped">{name}</strong>
-        <small className="clipped" data-tone={missing ? "warning" : undefined}>
-          {description}
+        <small className="clipped" data-tone={missing || signedOut ? "warning" : undefined}>
+          {signedOut ? `${description} · ${t`Not signed in`}` : description}
         </small>
       </span>
       {mode !== "auto" && (

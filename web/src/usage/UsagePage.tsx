@@ -106,7 +106,7 @@ function Report({ report }: { report: Output<"get_usage"> }) {
         </div>
         <small>{t`“About” marks an estimate from a price list. “Not billed” is what a subscription's work would have cost by use. Cached tokens count a tenth.`}</small>
       </div>
-      <Section title={t`By agent`}>
+      <Section title={t`By agent`} hint={t`An agent's budget is for today.`}>
         <div className="panel">
           <Shares
             chosen={chosen}
