@@ -113,7 +113,7 @@ def test_the_project_filter_narrows_the_board_and_new_issues_follow_it(app, mach
     pick(page, "Project", "site")
     button(page, "Write the first issue").click()
     field(page, "Title").fill("For the site")
-    button(page, "Create issue").click()
+    button(page, "Create and start").click()
     expect(card(page, "SITE-1")).to_be_visible()
     expect(card(page, "APP-1")).to_be_hidden()
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.rig.agents import SCRIPTED_COMMAND
+from tests.rig.crew import eventually
 from tests.web.app import App
 from tests.web.pages import button, card, expect_status, field, region
 
@@ -122,7 +123,7 @@ def read_usage_and_set_a_budget(app, page):
     go_to(page, "Usage")
     button(budget, "Take this limit back").click()
     expect(budget.get_by_role("textbox")).to_have_value("$200.00")
-    assert app.wait("APP-2")["status"] == "in_review"
+    eventually(lambda: app.show("APP-2")["status"] == "in_review")
 
 
 def change_the_provider_and_remove_the_agent(app, page):
