@@ -4,9 +4,13 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import httpx
+import pytest
 from websockets.asyncio.client import connect
 
 from quarterdeck.hub.serve import listen, serve
+
+on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+"""For a test in which the store plays no part of its own."""
 
 
 def bearer(token):

@@ -5,6 +5,7 @@ import pytest
 from quarterdeck.hub.inbox import causes, items
 from quarterdeck.model.errors import Forbidden
 from quarterdeck.model.events import Permission, Verdict
+from tests.hub.server import on_sqlite
 
 
 async def needs(board, token=None, **fields):
@@ -50,7 +51,7 @@ async def test_a_runs_requests_are_one_item_and_a_new_one_is_news(board):
     assert await needs(board) == await needs(board, done=True) == []
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@on_sqlite
 @pytest.mark.parametrize(
     ("operation", "fields"),
     [
@@ -69,6 +70,7 @@ async def test_a_review_or_a_failure_stays_until_someone_acts(board, end, kind, 
     assert await needs(board) == []
 
 
+@on_sqlite
 async def test_what_goes_on_by_itself_or_was_your_own_doing_needs_nobody(board):
     await board.finish(await board.start(), "Halfway", failure="interrupted")
     await board.finish(await board.claim(), failure="quota")
@@ -88,6 +90,18 @@ async def test_a_budget_is_one_item_however_many_runs_it_holds(board):
     await board.set_limit(name="agent.runs", value=9)
     await board.tick()
     assert await needs(board) == []
+
+
+@on_sqlite
+async def test_an_issues_own_budget_is_an_item_of_its_own_and_passes_to_an_heir(board):
+    grace = await board.add_person()
+    await board.set_limit(name="issue.runs", value=0)
+    await board.start()
+    await board.start(token=grace)
+    await board.remove_person(name="grace")
+    assert await needs(board) == ["budget APP-2", "budget APP-1"]
+    await board.cancel_runs(key="APP-1")
+    assert await needs(board) == ["budget APP-2"]
 
 
 async def test_work_that_agents_filed_reaches_whoever_follows_the_issue_above(board):

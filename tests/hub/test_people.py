@@ -11,7 +11,7 @@ from quarterdeck.hub.accounts.devices import note_use, readable_name
 from quarterdeck.hub.core.access import Grant
 from quarterdeck.hub.features import OPERATIONS
 from quarterdeck.model.errors import Conflict, Forbidden, Invalid, NotFound, SignedOut
-from tests.hub.server import serving
+from tests.hub.server import on_sqlite, serving
 
 DAY = 24 * 3600
 WEBKIT = "AppleWebKit/537.36 (KHTML, like Gecko)"
@@ -49,6 +49,7 @@ async def test_an_invitation_admits_one_person_under_a_free_name(server):
     assert await server.call("list_invitations") == []
 
 
+@on_sqlite
 async def test_an_invitation_ends_after_a_day_or_when_withdrawn(server, later):
     first, second = await server.call("create_invitation"), await server.call("create_invitation")
     await server.call("withdraw_invitation", id=first["id"])
@@ -59,6 +60,7 @@ async def test_an_invitation_ends_after_a_day_or_when_withdrawn(server, later):
         assert "has expired or was used" in reply.json()["error"]
 
 
+@on_sqlite
 async def test_only_the_owner_shares_invites_and_removes(board):
     grace = await board.add_person()
     owners = {name for name, operation in OPERATIONS.items() if operation.grant is Grant.OWN}
@@ -100,6 +102,7 @@ async def test_removing_a_person_ends_all_their_tokens_and_retires_their_name(bo
         await board.add_agent(name="grace", provider="claude")
 
 
+@on_sqlite
 async def test_revoking_a_device_closes_its_idle_socket(server):
     for _ in range(2):  # signing in again makes no second device
         reply = await server.http.post("/api/sign_in", json=await server.call("create_sign_in_code"))
@@ -114,6 +117,7 @@ async def test_revoking_a_device_closes_its_idle_socket(server):
     assert closed.value.rcvd.code == 4401
 
 
+@on_sqlite
 async def test_use_is_noted(database, tmp_path, monkeypatch):
     monkeypatch.setattr(entrance, "NOTE_USE_SECONDS", 0.02)
     async with serving(database, tmp_path) as server, asyncio.timeout(10):

@@ -8,7 +8,7 @@ import pytest
 from quarterdeck.hub.inbox import notifier
 from quarterdeck.hub.inbox.subscriptions import service_of, subscriptions
 from quarterdeck.model.errors import Invalid
-from tests.hub.server import serving
+from tests.hub.server import on_sqlite, serving
 from tests.rig.push_service import running_push_service
 
 
@@ -57,7 +57,7 @@ async def test_a_device_that_asked_gets_an_encrypted_and_signed_message(service,
     assert await store.read(lambda at: at.connection.execute(subscriptions.select()).all()) == []
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@on_sqlite
 async def test_a_busy_service_is_tried_again_a_redirect_is_not_followed_and_a_dead_one_is_dropped(
     service, server
 ):
@@ -74,7 +74,7 @@ async def test_a_busy_service_is_tried_again_a_redirect_is_not_followed_and_a_de
     assert {push["path"] for push in service.received} == {"/push/abc:123"}
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@on_sqlite
 async def test_a_burst_is_one_message_even_over_a_restart(service, database, tmp_path, monkeypatch):
     monkeypatch.setattr(notifier, "GATHER_SECONDS", 600)
     async with serving(database, tmp_path) as server:
@@ -109,7 +109,7 @@ def test_only_known_push_services_count():
     assert [endpoint for endpoint in others if service_of(endpoint)] == []
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@on_sqlite
 async def test_a_subscription_that_cannot_work_is_refused(service, board, monkeypatch):
     phone = await board.add_person()
     with pytest.raises(Invalid, match="Only a signed-in browser"):

@@ -13,13 +13,11 @@ from websockets.exceptions import ConnectionClosed
 
 from quarterdeck.hub.sharing import door
 from quarterdeck.model.errors import Conflict, Invalid
-from tests.hub.server import bearer, serving
+from tests.hub.server import bearer, on_sqlite, serving
 from tests.rig.certificates import make_certificate
 
 PROXY = {"way": "proxy", "url": "https://desk.example", "port": 0}
 AS_PROXY = {"Host": "desk.example", "Origin": "https://desk.example"}
-
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 def free_port():

@@ -87,15 +87,16 @@ def _follow_budget(context: Context, before: Run | None, run: Run) -> None:
     earlier, budget = _budget_holding(before), _budget_holding(run)
     if earlier == budget:
         return
-    if items := [item for item in inbox.all(context, issue=run.issue) if item.budget and item.run == run.id]:
-        held = [other for other in runs.all(context, state="waiting") if _budget_holding(other) == earlier]
+    if earlier and (items := [item for item in inbox.all(context, budget=earlier) if item.run == run.id]):
+        among = {"issue": run.issue} if earlier.startswith("issue.") else {"state": "waiting"}
+        held = [other for other in runs.all(context, **among) if _budget_holding(other) == earlier]
         for item in items:
             if held:  # to the last, as runs are freed from the first on
                 inbox.change(context, item, issue=held[-1].issue, run=held[-1].id, actor=held[-1].agent)
             else:
                 inbox.remove(context, item)
     if budget:
-        told = {item.owner for item in inbox.all(context, kind="budget") if item.budget == budget}
+        told = {item.owner for item in inbox.all(context, budget=budget)}
         untold = (name for name in _people_for(context, run.issue) if name not in told)
         _put(context, untold, "budget", run.issue, run.agent, run=run.id, budget=budget)
 
@@ -158,6 +159,8 @@ def _follow_member(context: Context, before: Member | None, member: Member) -> N
         return
     for item in inbox.all(context, owner=member.name):
         inbox.remove(context, item)
-        if item.kind != "mention" and not inbox.find(context, issue=item.issue, kind=item.kind):
+        same = {"budget": item.budget} if item.budget else {"issue": item.issue}
+        twins = (other for other in inbox.all(context, **same) if other.kind == item.kind)
+        if item.kind != "mention" and not any(item.budget or other.run == item.run for other in twins):
             heirs = _people_for(context, item.issue)
             _put(context, heirs, item.kind, item.issue, item.actor, run=item.run, budget=item.budget)

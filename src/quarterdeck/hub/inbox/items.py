@@ -24,9 +24,11 @@ inbox = Records(
     "inbox",
     InboxItem,
     *(sa.Column(name, sa.Text, nullable=False) for name in ("owner", "kind", "issue")),
+    sa.Column("budget", sa.Text),
     sa.Column("done", sa.Boolean, nullable=False, info={"value": lambda item: item.done_at is not None}),
     sa.Index("inbox_by_issue", "workspace", "issue"),
     sa.Index("inbox_by_owner", "workspace", "owner", "done", "position"),
+    sa.Index("inbox_by_budget", "workspace", "budget"),
     sa.Index("inbox_by_kind", "workspace", "kind", "owner"),
 )
 

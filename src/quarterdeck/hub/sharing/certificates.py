@@ -27,6 +27,8 @@ def tls_context(certificate: str, key: str, host: str) -> ssl.SSLContext:
         if error.reason:
             raise Invalid(f"The certificate {certificate} cannot be used: {error.reason}.") from None
         raise Invalid(f"{key} holds no private key in PEM form.") from None
+    except OSError as error:  # a renewal is replacing the files just now
+        raise Invalid(f"Cannot read the certificate or its key: {error.strerror}.") from None
     return context
 
 
@@ -50,7 +52,7 @@ def _check(path: str, host: str) -> None:
             for name in extension.value
             if isinstance(name, x509.DNSName | x509.IPAddress)
         ]
-    except ValueError:
+    except (ValueError, x509.InvalidVersion, x509.DuplicateExtension, x509.UnsupportedGeneralNameType):
         raise Invalid(f"{path} holds no certificate in PEM form (-----BEGIN CERTIFICATE-----).") from None
     if leaf.not_valid_after_utc < datetime.now(UTC):
         raise Invalid(f"The certificate {path} expired on {leaf.not_valid_after_utc:%Y-%m-%d}; renew it.")

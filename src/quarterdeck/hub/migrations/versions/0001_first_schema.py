@@ -98,9 +98,11 @@ def upgrade() -> None:
     _records(
         "inbox",
         *map(_text, ("owner", "kind", "issue")),
+        _text("budget", null=True),
         sa.Column("done", sa.Boolean, nullable=False),
         sa.Index("inbox_by_issue", "workspace", "issue"),
         sa.Index("inbox_by_owner", "workspace", "owner", "done", "position"),
+        sa.Index("inbox_by_budget", "workspace", "budget"),
         sa.Index("inbox_by_kind", "workspace", "kind", "owner"),
     )
     op.create_table("shares", _workspace(key=True), _text("data"))
