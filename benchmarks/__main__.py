@@ -3,11 +3,11 @@ import os
 import platform
 import subprocess
 
-from benchmarks import agent_start, chaos, commands, footprint, pressure, search, streaming, tracker
+from benchmarks import agent_start, chaos, commands, footprint, pressure, search, streaming, tracker, web
 
 BENCHMARKS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (agent_start, streaming, commands, search, tracker, footprint, pressure, chaos)
+    for module in (agent_start, streaming, commands, search, tracker, web, footprint, pressure, chaos)
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -1,12 +1,16 @@
 import { lingui } from "@lingui/vite-plugin";
 import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
+import { offline } from "./build/offline.ts";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   plugins: [
     lingui({ macroTransform: { macro: { descriptorFields: "message" } }, failOnCompileError: true }),
     react(),
+    offline(),
   ],
+  // `vitest --mode hub` runs the tests that need a hub.
+  test: mode === "hub" ? { include: ["src/**/*.hub.ts"], testTimeout: 60_000 } : {},
   build: {
     outDir: "../src/quarterdeck/hub/static",
     emptyOutDir: true,
@@ -18,4 +22,4 @@ export default defineConfig({
     rolldownOptions: { output: { codeSplitting: { groups: [{ name: "board", tags: ["$initial"] }] } } },
     license: { fileName: "assets/licenses.md" },
   },
-});
+}));

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.pages import button, card, comment, comments, expect_status, field, region
+from tests.web.pages import button, card, comment, comments, expect_status, region
 
 pytestmark = pytest.mark.slow
 
@@ -49,10 +49,8 @@ def test_the_page_and_a_live_transcript_outlast_a_restart_of_the_hub(app, machin
 
     with app.without("hub"):
         expect(page.get_by_text("Offline")).to_be_visible()
-        field(page, "Comment").fill("[[say Heard.]]")
-        button(page, "Send").click()
-        expect(page.get_by_role("alert")).to_contain_text("The hub does not answer")
-        expect(field(page, "Comment")).to_have_value("[[say Heard.]]")
+        button(page, "Stop").click()
+        expect(page.get_by_text("this cannot be sent later").first).to_be_visible()
         gate.touch()
 
     expect(page.get_by_text("Offline")).to_be_hidden()

@@ -1,16 +1,20 @@
 import { t } from "@lingui/core/macro";
 import { KeyRound, Unplug } from "lucide-react";
 import { Frame } from "./frame/Frame";
+import { SignOutDialog } from "./sync/SignOut";
+import { SyncNotices } from "./sync/SyncNotices";
 import { useReplica, useSession } from "./sync/store";
 import { Boundary } from "./ui/Boundary";
 import { Command } from "./ui/Copy";
-import { Banner, Empty, Loading, Sentence } from "./ui/messages";
+import { Empty, Loading, Sentence } from "./ui/messages";
 import { Toasts } from "./ui/Toasts";
 
 export function App() {
   return (
     <Boundary>
+      <SyncNotices />
       <Screen />
+      <SignOutDialog />
       <Toasts />
     </Boundary>
   );
@@ -45,18 +49,5 @@ function Screen() {
       </>
     );
   }
-  return (
-    <>
-      {connection === "offline" && (
-        <Banner icon={Unplug} tone="warning">
-          <Sentence
-            text={t({
-              message: "Offline: this is how things last stood. The page reconnects once `qd up` is running.",
-            })}
-          />
-        </Banner>
-      )}
-      <Frame key={workspace} />
-    </>
-  );
+  return <Frame key={workspace} />;
 }

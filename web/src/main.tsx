@@ -12,10 +12,12 @@ import { App } from "./App";
 import { i18n } from "./i18n/language";
 import { indexSoon } from "./search/source";
 import { keepInSync } from "./sync/feed";
+import { keepAppInstalled } from "./sync/install";
 
 document.documentElement.lang = i18n.locale;
 void keepInSync();
 indexSoon();
+keepAppInstalled();
 createRoot(document.getElementById("app") as HTMLElement).render(
   <StrictMode>
     <I18nProvider i18n={i18n}>

@@ -1,8 +1,9 @@
 import "./board.css";
 import { t } from "@lingui/core/macro";
-import { lazy, Suspense, useMemo } from "react";
-import { useReplica } from "../sync/store";
-import { allProjects } from "../sync/views";
+import { lazy, Suspense } from "react";
+import { useShallow } from "zustand/shallow";
+import { useReplica, useSession } from "../sync/store";
+import { allProjects, columnOf } from "../sync/views";
 import { Page } from "../ui/Page";
 import { useStored } from "../ui/useStored";
 import { Asking } from "./Asking";
@@ -12,17 +13,20 @@ import { NextStep } from "./NextStep";
 import { Proposal } from "./Proposal";
 import { ProjectPicker } from "./pickers";
 import { Readiness } from "./Readiness";
+import { STATUS_ORDER } from "./vocabulary";
 
 const FirstSteps = lazy(() => import("./FirstSteps"));
 
 export function Board() {
   const projects = useReplica(allProjects);
-  const everyIssue = useReplica((replica) => replica.issues);
+  const complete = useSession((session) => session.complete);
   const [chosen, choose] = useStored<string | null>("project", null);
   const filter = projects.some((project) => project.key === chosen) ? chosen : null;
-  const issues = useMemo(
-    () => [...everyIssue.values()].filter((issue) => !filter || issue.project === filter),
-    [everyIssue, filter],
+  const columns = useReplica(
+    useShallow((replica) => {
+      const all = STATUS_ORDER.map((status) => [status, columnOf(replica, status, filter)] as const);
+      return new Map(all.filter(([, issues]) => issues));
+    }),
   );
   const proposing = projects.find(
     (project) => (!filter || project.key === filter) && (project.proposed_setup || project.proposed_check),
@@ -44,15 +48,9 @@ export function Board() {
     >
       <Readiness />
       <Asking />
-      <NextStep />
+      {complete && <NextStep />}
       {proposing && <Proposal key={proposing.id} project={proposing} />}
-      {!issues.length ? (
-        <Suspense>
-          <FirstSteps />
-        </Suspense>
-      ) : (
-        <Columns issues={issues} />
-      )}
+      {!columns.size ? <Suspense>{complete && <FirstSteps />}</Suspense> : <Columns columns={columns} />}
     </Page>
   );
 }

@@ -1,26 +1,20 @@
 import { Tabs } from "@base-ui/react/tabs";
 import { t } from "@lingui/core/macro";
-import { useMemo } from "react";
+import { useSession } from "../sync/store";
 import type { Issue, Status } from "../sync/types";
 import { formatCount } from "../ui/format";
 import { useNarrow } from "../ui/useNarrow";
 import { useStored } from "../ui/useStored";
 import { VirtualList } from "../ui/VirtualList";
 import { Card } from "./Card";
-import { PRIORITY_ORDER, STATUS_ORDER, STATUSES, StatusIcon } from "./vocabulary";
+import { STATUS_ORDER, STATUSES, StatusIcon } from "./vocabulary";
 
 /** A phone shows one column, and starts with the first of these that has a card. */
 const BY_NEED: Status[] = ["blocked", "in_review", "in_progress", "todo", "backlog", "done", "cancelled"];
 
 type ColumnProps = { status: Status; issues?: Issue[] };
 
-/** Takes the issues oldest first, and shows them by priority and then newest first. */
-export function Columns({ issues }: { issues: Issue[] }) {
-  const columns = useMemo(() => {
-    const rank = (issue: Issue) => PRIORITY_ORDER.indexOf(issue.priority);
-    const sorted = issues.toReversed().sort((a, b) => rank(a) - rank(b));
-    return Map.groupBy(sorted, (issue) => issue.status);
-  }, [issues]);
+export function Columns({ columns }: { columns: Map<Status, Issue[] | undefined> }) {
   const [chosen, choose] = useStored<Status | null>("column", null);
   const shown = chosen ?? BY_NEED.find((status) => columns.has(status)) ?? "todo";
 
@@ -59,10 +53,11 @@ export function Columns({ issues }: { issues: Issue[] }) {
 }
 
 function Heading({ status, issues = [] }: ColumnProps) {
+  const complete = useSession((session) => session.complete);
   return (
     <>
       <StatusIcon status={status} /> {STATUSES[status].label}{" "}
-      <span className="count">{formatCount(issues.length)}</span>
+      {complete && <span className="count">{formatCount(issues.length)}</span>}
     </>
   );
 }

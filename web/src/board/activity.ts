@@ -1,4 +1,5 @@
 import { t } from "@lingui/core/macro";
+import { groups } from "../sync/indexes";
 import { view } from "../sync/replica";
 import type { Request, Run } from "../sync/types";
 import { onlineRunners } from "../sync/views";
@@ -32,7 +33,8 @@ export function openRequests(run: Run): Request[] {
   return canUseAnswer ? run.requests.filter((request) => request.allowed === null) : [];
 }
 
-export const openRuns = view(["runs"], ({ runs }) => [...runs.values()].filter(isOpen));
+const runsIfOpen = groups("runs", (run) => (isOpen(run) ? ["open"] : []));
+export const openRuns = view(["runs"], (replica) => runsIfOpen(replica).get("open") ?? []);
 
 /** By issue key: a request that waits for a person. */
 export const requestsByIssue = view(

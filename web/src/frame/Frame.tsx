@@ -5,6 +5,7 @@ import { Suspense } from "react";
 import { Link, Route, Switch } from "wouter";
 import { NewIssue } from "../board/NewIssue";
 import { Commands } from "../commands/Commands";
+import { useSession } from "../sync/store";
 import { Boundary } from "../ui/Boundary";
 import { Empty, Loading } from "../ui/messages";
 import { Page } from "../ui/Page";
@@ -28,13 +29,15 @@ export function Frame() {
 }
 
 function CurrentPage() {
+  const complete = useSession((session) => session.complete);
   return (
     <Switch>
       {PAGES.map(({ path, component: Content }) => (
         <Route key={path} path={path}>
           <Boundary key={path}>
             <Suspense fallback={<Loading />}>
-              <Content />
+              {/* Only the board can be drawn from the first screen. */}
+              {complete || path === "/" ? <Content /> : <Loading />}
             </Suspense>
           </Boundary>
         </Route>

@@ -1,9 +1,10 @@
 import { t } from "@lingui/core/macro";
-import { Keyboard, Languages, Monitor, Moon, Plus, Search, Sun, SunMoon } from "lucide-react";
+import { Keyboard, Languages, LogOut, Monitor, Moon, Plus, Search, Sun, SunMoon } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { openPalette, show } from "../commands/overlay";
 import { always, type Command } from "../commands/registry";
 import { chooseLanguage, LANGUAGES, type Language, language } from "../i18n/language";
+import { askToSignOut } from "../sync/SignOut";
 import { ENTRIES } from "./pages";
 import { chooseTheme, type Theme, useTheme } from "./theme";
 
@@ -56,6 +57,12 @@ export const SETTINGS: Command[] = [
     keys: "?",
     say: { en: ["show the shortcuts", "help"], ko: ["단축키 보기", "도움말"] },
     action: always(() => show({ kind: "help" })),
+  },
+  {
+    title: t`Sign out`,
+    icon: LogOut,
+    say: { en: ["sign out"], ko: ["로그아웃"] },
+    action: always(askToSignOut),
   },
 ];
 

@@ -13,7 +13,7 @@ import { commentEffect } from "./commentEffect";
 const TYPING_PAUSE_MS = 120;
 
 export function Composer({ issue }: { issue: Issue }) {
-  const [body, setBody] = useStored(`${issue.key}/comment`, "");
+  const [body, setBody] = useStored(`${issue.id}/comment`, "");
   const runs = useReplica((replica) => runsByIssue(replica).get(issue.key)) ?? [];
   const woken = useWoken(issue, runs, body);
   const { submit, busy, problem } = useSubmit(async () => {

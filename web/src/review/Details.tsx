@@ -3,7 +3,6 @@ import { Link } from "wouter";
 import { changeIssue } from "../board/changeIssue";
 import { AssigneePicker, LabelsPicker, PriorityPicker, StatusPicker } from "../board/pickers";
 import { StatusIcon } from "../board/vocabulary";
-import { write } from "../sync/api";
 import { useReplica } from "../sync/store";
 import type { Issue } from "../sync/types";
 import { issuesByKey, issuesByParent } from "../sync/views";
@@ -16,13 +15,7 @@ export function Details({ issue }: { issue: Issue }) {
   const subIssues = useReplica((replica) => issuesByParent(replica).get(key));
   return (
     <div className="details">
-      <Editable
-        field="title"
-        oneLine
-        issue={key}
-        text={issue.title}
-        save={(title) => write("update_issue", { key, title })}
-      >
+      <Editable field="title" oneLine issue={issue}>
         <h1 className="title">{issue.title}</h1>
       </Editable>
       <div className="chips">
@@ -31,12 +24,7 @@ export function Details({ issue }: { issue: Issue }) {
         <PriorityPicker value={issue.priority} onChange={(priority) => changeIssue(issue, { priority })} />
         <LabelsPicker value={issue.labels} onChange={(labels) => changeIssue(issue, { labels })} />
       </div>
-      <Editable
-        field="body"
-        issue={key}
-        text={issue.body}
-        save={(body) => write("update_issue", { key, body })}
-      >
+      <Editable field="body" issue={issue}>
         {issue.body ? <Markdown source={issue.body} /> : <p className="muted">{t`No description.`}</p>}
       </Editable>
       {parent && <Related title={t`Part of`} issues={[parent]} />}

@@ -1,6 +1,9 @@
 import { t } from "@lingui/core/macro";
 import { Pencil } from "lucide-react";
 import type { ReactNode } from "react";
+import { write } from "../sync/api";
+import { OtherVersions } from "../sync/OtherVersions";
+import type { Issue } from "../sync/types";
 import { isKey, submitOnModifiedEnter } from "../ui/keys";
 import { Problem } from "../ui/messages";
 import { useStored } from "../ui/useStored";
@@ -13,12 +16,13 @@ const WORDS = {
 
 type Props = {
   field: keyof typeof WORDS;
-  issue: string;
-  text: string;
+  issue: Issue;
   oneLine?: boolean;
-  save: (text: string) => Promise<unknown>;
   children: ReactNode;
 };
+
+/** `seen` is the text as it was when editing began, by which the hub tells whether edits crossed. */
+type Draft = { text: string; seen: string };
 
 function focusAtEnd(field: HTMLTextAreaElement | null) {
   field?.focus();
@@ -26,29 +30,35 @@ function focusAtEnd(field: HTMLTextAreaElement | null) {
 }
 
 /** Shows its children until the user edits the text behind them. An unsaved edit is kept. */
-export function Editable({ field, issue, text, oneLine, save, children }: Props) {
+export function Editable({ field, issue, oneLine, children }: Props) {
   const { name, label } = WORDS[field];
-  const [draft, setDraft] = useStored<string | null>(`${issue}/${field}`, null);
+  const current = issue[field];
+  const [draft, setDraft] = useStored<Draft | null>(`${issue.id}/${field}`, null);
+  const save = (text: string | undefined, seen: string, settled: string[] = []) =>
+    write("update_issue", { key: issue.key, [field]: text, seen: { [field]: seen }, settled });
   const { submit, busy, problem } = useSubmit(async () => {
-    await save(draft ?? text);
+    if (draft && draft.text !== draft.seen) await save(draft.text, draft.seen);
     setDraft(null);
   });
 
   if (draft === null) {
     return (
-      <div className="editable">
-        {children}
-        <button
-          type="button"
-          className="icon-button"
-          aria-label={label}
-          title={label}
-          data-command={`edit-${field}`}
-          onClick={() => setDraft(text)}
-        >
-          <Pencil />
-        </button>
-      </div>
+      <>
+        <div className="editable">
+          {children}
+          <button
+            type="button"
+            className="icon-button"
+            aria-label={label}
+            title={label}
+            data-command={`edit-${field}`}
+            onClick={() => setDraft({ text: current, seen: current })}
+          >
+            <Pencil />
+          </button>
+        </div>
+        <OtherVersions record={issue} field={field} settle={(id, text) => save(text, current, [id])} />
+      </>
     );
   }
   return (
@@ -58,11 +68,11 @@ export function Editable({ field, issue, text, oneLine, save, children }: Props)
         className={oneLine ? "field title" : "field"}
         aria-label={name}
         readOnly={busy}
-        value={draft}
-        onChange={(event) => setDraft(event.target.value)}
+        value={draft.text}
+        onChange={(event) => setDraft({ ...draft, text: event.target.value })}
         onKeyDown={(event) => {
           if (oneLine && isKey(event, "Enter") && !event.metaKey && !event.ctrlKey) submit(event);
-          if (isKey(event, "Escape") && draft === text) setDraft(null);
+          if (isKey(event, "Escape") && draft.text === draft.seen) setDraft(null);
         }}
       />
       <Problem text={problem} />

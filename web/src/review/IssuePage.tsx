@@ -3,13 +3,14 @@ import { Tabs } from "@base-ui/react/tabs";
 import { t } from "@lingui/core/macro";
 import { ChevronRight, SearchX } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
-import { Link, useParams } from "wouter";
+import { Link, Redirect, useParams } from "wouter";
 import { DiffSize } from "../board/marks";
 import { NewIssueButton } from "../board/NewIssue";
 import { Readiness } from "../board/Readiness";
+import { findIssue } from "../sync/ids";
 import { useReplica } from "../sync/store";
 import type { Issue } from "../sync/types";
-import { issuesByKey, runsByIssue } from "../sync/views";
+import { runsByIssue } from "../sync/views";
 import { Boundary } from "../ui/Boundary";
 import { Empty, Loading } from "../ui/messages";
 import { TopBar } from "../ui/TopBar";
@@ -27,10 +28,11 @@ type Tab = "thread" | "transcript" | "changes";
 
 export default function IssuePage() {
   const issueKey = useParams<{ key: string }>().key.toUpperCase();
-  const issue = useReplica((replica) => issuesByKey(replica).get(issueKey));
+  const issue = useReplica((replica) => findIssue(replica, issueKey));
   return (
     <main className="fill" data-open-issue={issue?.key}>
       <title>{`${issueKey} ${issue?.title ?? ""} · Quarterdeck`}</title>
+      {issue && issue.key !== issueKey && <Redirect replace to={`/issues/${issue.key}`} />}
       <TopBar>
         <nav aria-label={t`Breadcrumb`}>
           <Link href="/">{t`Board`}</Link>

@@ -1,61 +1,12 @@
+import { type Editing, worksOffline } from "./edits";
+import { writeNow } from "./http";
+import { sync } from "./store";
 import type { Input, Operation, Output } from "./types";
 
-/** The hub said no. Its message is a sentence for people. */
-export class Refusal extends Error {
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message);
-  }
-}
+export { messageOf, Refusal, read, refusedWith, Unreachable } from "./http";
 
-export class Unreachable extends Error {
-  constructor() {
-    super("The hub does not answer. Check that `qd up` is running, then try again.");
-  }
-}
-
-export function refusedWith(error: unknown, status: number): boolean {
-  return error instanceof Refusal && error.status === status;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-async function post(name: string, input: unknown, headers: Record<string, string> = {}) {
-  const init = {
-    method: "POST",
-    headers: { "Content-Type": "application/json", ...headers },
-    body: JSON.stringify(input),
-  };
-  const { response, reply } = await fetch(`/api/${name}`, init)
-    .then(async (response) => ({ response, reply: await response.json() }))
-    .catch(() => Promise.reject(new Unreachable()));
-  if (!response.ok) throw new Refusal(reply.error, response.status);
-  return reply;
-}
-
-export function read<Name extends Operation>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-  return post(name, input);
-}
-
-let lastUnanswered: { request: string; key: string } | undefined;
-
-/** Trying again after a lost answer sends the same key, so the hub acts once. */
-export async function write<Name extends Operation>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-  const request = JSON.stringify([name, input]);
-  const key = lastUnanswered?.request === request ? lastUnanswered.key : crypto.randomUUID();
-  lastUnanswered = undefined;
-  try {
-    return await post(name, input, { "Idempotency-Key": key });
-  } catch (error) {
-    if (error instanceof Unreachable) lastUnanswered = { request, key };
-    throw error;
-  }
-}
-
-export function signIn(code: string): Promise<null> {
-  return post("sign_in", { code });
+/** An operation in edits.ts shows at once and can wait for the hub. Any other happens now or not at all. */
+export function write<Name extends Operation>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+  if (!worksOffline(name)) return writeNow(name, input);
+  return sync.edit(name, input as Input<Editing>) as Promise<Output<Name>>;
 }

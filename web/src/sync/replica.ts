@@ -17,7 +17,9 @@ const NO_RECORDS = new Table<AnyRecord>();
 
 /** Kinds are not listed anywhere in the app: one that has not been heard of has no records. */
 function replicaWith(fields: object): Replica {
-  return new Proxy(fields, { get: (known, field) => Reflect.get(known, field) ?? NO_RECORDS }) as Replica;
+  return new Proxy(fields, {
+    get: (known, field) => Reflect.get(known, field) ?? (typeof field === "string" ? NO_RECORDS : undefined),
+  }) as Replica;
 }
 
 export const EMPTY = replicaWith({ workspace: "", cursor: 0, stamp: "" });

@@ -11,3 +11,12 @@ export function changesOf(sketch: Sketch): State {
 export function replicaOf(sketch: Sketch): Replica {
   return applyChanges(EMPTY, changesOf(sketch));
 }
+
+/** For tests: picks among options, the same way each time for one seed. */
+export function seeded(seed: number) {
+  let state = seed;
+  return <T>(options: readonly T[]): T => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return options[Math.floor((state / 2 ** 32) * options.length)] as T;
+  };
+}

@@ -1,4 +1,4 @@
-import { Refusal, Unreachable } from "./api";
+import { Refusal, Unreachable } from "./http";
 import type { Input, Operation, Output } from "./types";
 
 export const WAIT_SECONDS = 30;
@@ -7,9 +7,16 @@ const RETRY_MS = 1000;
 /** The hub closes with this plus an HTTP status. */
 const REFUSED = 4000;
 
+export type Call = <Name extends Operation>(
+  name: Name,
+  input: Input<Name>,
+  key?: string,
+) => Promise<Output<Name>>;
+export type Link = { call: Call; close(): void; readonly closed: boolean };
+
 type Caller = { resolve: (result: never) => void; reject: (error: Error) => void };
 
-class Connection {
+class Connection implements Link {
   closed = false;
   private readonly socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/socket`);
   private readonly opened = new Promise((resolve) => this.socket.addEventListener("open", resolve));
@@ -26,18 +33,19 @@ class Connection {
       this.close(code > REFUSED ? new Refusal(reason, code - REFUSED) : new Unreachable());
   }
 
-  call<Result>(operation: string, input: unknown): Promise<Result> {
+  call<Result>(operation: string, input: unknown, key?: string): Promise<Result> {
+    if (this.closed) return Promise.reject(new Unreachable());
     const id = this.nextId++;
     // After the machine has slept, a socket can be dead without ever closing.
-    const watchdog = setTimeout(() => this.close(new Unreachable()), SILENCE_MS);
-    void this.opened.then(() => this.socket.send(JSON.stringify({ id, operation, input })));
+    const watchdog = setTimeout(() => this.close(), SILENCE_MS);
+    void this.opened.then(() => this.socket.send(JSON.stringify({ id, operation, input, key })));
     return new Promise<Result>((resolve, reject) => this.callers.set(id, { resolve, reject })).finally(() => {
       clearTimeout(watchdog);
       this.callers.delete(id);
     });
   }
 
-  private close(error: Error) {
+  close(error: Error = new Unreachable()) {
     this.closed = true;
     this.socket.close();
     for (const caller of this.callers.values()) caller.reject(error);
@@ -45,6 +53,12 @@ class Connection {
 }
 
 let connection: Connection | undefined;
+
+export function connectAnew(): Link {
+  connection?.close();
+  connection = new Connection();
+  return connection;
+}
 
 /** A read that waits for news. These share one socket, as a browser allows only six requests at a time. */
 export function waitOn<Name extends Operation>(name: Name, input: Input<Name>): Promise<Output<Name>> {

@@ -1,13 +1,32 @@
-import { create } from "zustand";
-import { EMPTY, type Replica } from "./replica";
+import { database } from "./database";
+import { read } from "./http";
+import { connectAnew } from "./socket";
+import { Sync } from "./sync";
 
-export type Session = {
-  connection: "connecting" | "live" | "offline" | "signed_out";
-  /** The name of the member who is signed in. */
-  me: string;
-  /** Why the link that opened this page did not sign it in. */
-  signInProblem?: string;
-};
+export type { Session } from "./session";
 
-export const useReplica = create<Replica>(() => EMPTY);
-export const useSession = create<Session>(() => ({ connection: "connecting", me: "" }));
+/** A hash of the hub's types, from the build. */
+declare const RECORD_SHAPE: string;
+
+export const otherTabs = new BroadcastChannel("quarterdeck");
+
+export const sync = new Sync({
+  database: database("quarterdeck"),
+  shape: RECORD_SHAPE,
+  connect: connectAnew,
+  read,
+  tell: (news) => otherTabs.postMessage(news),
+  forget: forgetDrafts,
+});
+
+export const { useReplica, useSession, useUnsent } = sync;
+
+/** What `useStored` has kept. */
+function forgetDrafts(workspace: string) {
+  try {
+    for (const key of Object.keys(localStorage))
+      if (key.startsWith(`${workspace}/`)) localStorage.removeItem(key);
+  } catch {
+    // Storage is switched off, so it holds none.
+  }
+}

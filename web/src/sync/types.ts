@@ -22,3 +22,4 @@ export type Usage = Schemas["Usage"];
 export type RunEvent = Schemas["EventPage"]["events"][number];
 export type Status = Issue["status"];
 export type Priority = Issue["priority"];
+export type OtherVersion = Schemas["OtherVersion"];

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Unreachable, write } from "./api";
+import { Unreachable, writeNow } from "./http";
 
 afterEach(() => vi.unstubAllGlobals());
 
@@ -15,7 +15,7 @@ function hubThatAnswers(...answers: (Response | null)[]) {
 
 test("a write keeps its key after a lost answer, and only then", async () => {
   const keys = hubThatAnswers(null, Response.json({}), Response.json({}));
-  const comment = () => write("add_comment", { issue: "A-1", body: "Again" });
+  const comment = () => writeNow("add_comment", { issue: "A-1", body: "Again" });
   await expect(comment()).rejects.toThrow(Unreachable);
   await comment();
   await comment();
@@ -26,5 +26,5 @@ test("a write keeps its key after a lost answer, and only then", async () => {
 test("a refusal has the hub's sentence and status", async () => {
   hubThatAnswers(Response.json({ error: "The title cannot be empty." }, { status: 400 }));
   const refusal = { message: "The title cannot be empty.", status: 400 };
-  await expect(write("create_issue", { title: "" })).rejects.toMatchObject(refusal);
+  await expect(writeNow("create_issue", { title: "" })).rejects.toMatchObject(refusal);
 });
