@@ -110,7 +110,7 @@ def _in_the_browser(machine, crew, size, queries):
             "",
         )
 
-        page.wait_for_timeout(size // 10)  # the replica is still being saved
+        page.wait_for_timeout(size // 5)  # until the index is built, the hub answers
         page.evaluate(TAKE)
         input_method = page.context.new_cdp_session(page)
         for _ in range(3):

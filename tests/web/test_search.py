@@ -17,6 +17,18 @@ def run_command(page, *steps):
         page.get_by_role("option", name=name).click()
 
 
+def test_the_hub_answers_until_a_large_board_is_indexed(app, machine):
+    file = machine.root / "many.csv"
+    file.write_text("Title\n" + "".join(f"Task {number}\n" for number in range(1, 1101)))
+    app.qd("issue", "import", file)
+    app.page.add_init_script("window.Worker = class { postMessage() {} }")  # it never gets done
+    page = app.open("/")
+    expect(page.get_by_role("article").first).to_be_visible()
+    page.keyboard.press("/")
+    page.get_by_role("dialog").get_by_role("combobox").fill("task 1099")
+    expect(page.locator(".search-hit mark")).to_have_text(["Task", "1099"])
+
+
 def test_issues_are_imported_exported_and_found_offline(app, machine):
     page = app.open("/")
     expect(button(page, "New issue").first).to_be_visible()

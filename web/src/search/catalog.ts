@@ -3,7 +3,7 @@
 import { continuations } from "./hangul";
 import { Postings } from "./postings";
 import { marked, type Part, snippet } from "./snippets";
-import { fold, terms, type Wanted, wantedBy } from "./terms";
+import { fold, type Wanted, wantedBy } from "./terms";
 
 export type Kind = "issues" | "comments";
 /** `subject` is the key of the issue that a match leads to. */
@@ -38,8 +38,8 @@ class Collection {
   }
 
   private post(change: "add" | "remove", number: number, { title, text }: Document) {
-    this.titles[change](number, terms(title));
-    this.everywhere[change](number, terms(`${title}\n${text}`));
+    this.titles[change](number, title);
+    this.everywhere[change](number, `${title}\n${text}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { leadsTo } from "./hangul";
-import type { Wanted } from "./terms";
+import { eachTerm, fold, terms, type Wanted } from "./terms";
 
 export function fits({ text, prefix, composing }: Wanted, term: string): boolean {
   return composing ? leadsTo(text, term) : prefix ? term.startsWith(text) : term === text;
@@ -7,25 +7,24 @@ export function fits({ text, prefix, composing }: Wanted, term: string): boolean
 
 /** Which documents, by number, hold each term. */
 export class Postings {
-  /** Terms are shelved by their first character, so that a prefix has few to look through. */
+  private holders = new Map<string, number[]>();
+  /** The same lists by their term's first character, so that a prefix has few to look through. */
   private shelves = new Map<string, Map<string, number[]>>();
 
-  add(document: number, terms: Iterable<string>) {
-    for (const term of terms) {
-      const shelf = this.shelves.get(term.charAt(0)) ?? new Map<string, number[]>();
-      if (!shelf.size) this.shelves.set(term.charAt(0), shelf);
-      const holders = shelf.get(term);
-      if (holders) holders.push(document);
-      else shelf.set(term, [document]);
-    }
+  add(document: number, text: string) {
+    eachTerm(fold(text), (term) => {
+      const holders = this.holders.get(term) ?? this.shelve(term);
+      if (holders.at(-1) !== document) holders.push(document);
+    });
   }
 
-  remove(document: number, terms: Iterable<string>) {
-    for (const term of terms) {
-      const shelf = this.shelves.get(term.charAt(0));
-      const holders = shelf?.get(term);
-      holders?.splice(holders.lastIndexOf(document), 1);
-      if (!holders?.length) shelf?.delete(term);
+  remove(document: number, text: string) {
+    for (const term of terms(text)) {
+      const holders = this.holders.get(term) ?? [];
+      holders.splice(holders.lastIndexOf(document), 1);
+      if (holders.length) continue;
+      this.holders.delete(term);
+      this.shelves.get(term.charAt(0))?.delete(term);
     }
   }
 
@@ -44,17 +43,24 @@ export class Postings {
     }
   }
 
+  private shelve(term: string): number[] {
+    const holders: number[] = [];
+    const shelf = this.shelves.get(term.charAt(0)) ?? new Map<string, number[]>();
+    this.shelves.set(term.charAt(0), shelf.set(term, holders));
+    this.holders.set(term, holders);
+    return holders;
+  }
+
   private holdersOf(wanted: Wanted): number[][] {
     const { text, prefix, composing } = wanted;
-    const shelf = this.shelves.get(text.charAt(0));
-    if (!prefix && !composing) return [shelf?.get(text) ?? []];
+    if (!prefix && !composing) return [this.holders.get(text) ?? []];
     const found: number[][] = [];
     if (composing && text.length === 1) {
-      for (const [first, terms] of this.shelves) {
-        if (leadsTo(text, first)) for (const holders of terms.values()) found.push(holders);
+      for (const [first, shelf] of this.shelves) {
+        if (leadsTo(text, first)) for (const holders of shelf.values()) found.push(holders);
       }
     } else {
-      shelf?.forEach((holders, term) => {
+      this.shelves.get(text.charAt(0))?.forEach((holders, term) => {
         if (fits(wanted, term)) found.push(holders);
       });
     }

@@ -2,42 +2,32 @@ import "./search.css";
 import { navigate } from "wouter/use-browser-location";
 import { StatusIcon } from "../board/vocabulary";
 import type { Result } from "../commands/registry";
-import { useReplica } from "../sync/store";
-import { searcher } from "./searcher";
+import { find } from "./find";
 import type { Part } from "./snippets";
 
-const SHOWN = 12;
-
-export { searcher };
+export { searcher } from "./searcher";
 
 export async function findIssues(typed: string): Promise<Result[]> {
-  const hits = await searcher().search(typed, SHOWN);
-  const { issues, comments } = useReplica.getState();
-  return hits.flatMap((hit) => {
-    const issue = issues.get(hit.issue);
-    if (!issue) return [];
-    const author = hit.comment && comments.get(hit.comment)?.author;
-    return {
-      value: issue.id,
-      label: issue.title,
-      icon: <StatusIcon status={issue.status} />,
-      content: (
-        <span className="search-hit">
-          <span className="clipped">
-            <Marked parts={hit.title} />
-          </span>
-          <span className="key">{issue.key}</span>
-          {hit.snippet.length > 0 && (
-            <small className="clipped">
-              {author && <b>{author}: </b>}
-              <Marked parts={hit.snippet} />
-            </small>
-          )}
+  return (await find(typed)).map(({ key, status, title, snippet, author }) => ({
+    value: key,
+    label: key,
+    icon: <StatusIcon status={status} />,
+    content: (
+      <span className="search-hit">
+        <span className="clipped">
+          <Marked parts={title} />
         </span>
-      ),
-      run: () => navigate(`/issues/${issue.key}`),
-    };
-  });
+        <span className="key">{key}</span>
+        {snippet.length > 0 && (
+          <small className="clipped">
+            {author && <b>{author}: </b>}
+            <Marked parts={snippet} />
+          </small>
+        )}
+      </span>
+    ),
+    run: () => navigate(`/issues/${key}`),
+  }));
 }
 
 function Marked({ parts }: { parts: Part[] }) {

@@ -1,7 +1,7 @@
 /** Keeps the worker's index in step with the replica, and asks it. */
 
 import { t } from "@lingui/core/macro";
-import { EMPTY, type RecordOf } from "../sync/replica";
+import { EMPTY, type RecordOf, type Replica } from "../sync/replica";
 import { useReplica } from "../sync/store";
 import type { Table } from "../sync/table";
 import type { Document, Hit, Kind } from "./catalog";
@@ -9,11 +9,12 @@ import type { Message } from "./worker";
 
 /** Few enough that copying them to the worker leaves a frame its time. */
 const BATCH = 250;
+const WORTH_WAITING_FOR = 1000;
 
 class Searcher {
   private worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
   private waiting: PromiseWithResolvers<Hit[]>[] = [];
-  private indexed = EMPTY;
+  private caughtUpWith = EMPTY;
   private sending = Promise.resolve();
   private unsubscribe = useReplica.subscribe(() => this.catchUp());
 
@@ -28,6 +29,11 @@ class Searcher {
     this.catchUp();
   }
 
+  get isBehind(): boolean {
+    const size = ({ issues, comments }: Replica) => issues.size + comments.size;
+    return size(useReplica.getState()) - size(this.caughtUpWith) > WORTH_WAITING_FOR;
+  }
+
   async search(query: string, limit: number): Promise<Hit[]> {
     await this.sending;
     return this.ask({ do: "search", query, limit });
@@ -35,10 +41,10 @@ class Searcher {
 
   private catchUp() {
     this.sending = this.sending.then(async () => {
-      const [before, after] = [this.indexed, useReplica.getState()];
-      this.indexed = after;
+      const [before, after] = [this.caughtUpWith, useReplica.getState()];
       await this.send("issues", before.issues, after.issues, issueDocument);
       await this.send("comments", before.comments, after.comments, commentDocument);
+      this.caughtUpWith = after;
     });
     this.sending.catch(() => {}); // whoever searches is told
   }

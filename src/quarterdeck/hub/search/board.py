@@ -14,7 +14,7 @@ from quarterdeck.hub.core.operations import reads
 from quarterdeck.hub.search.index import Document, Search, keep_indexed, ranked
 from quarterdeck.hub.search.snippets import Part, snippet
 from quarterdeck.hub.search.terms import Wanted, fold, wanted_by
-from quarterdeck.model.records import Comment, Issue
+from quarterdeck.model.records import Comment, Issue, Status
 
 _KEY = re.compile(r"(?:([a-z][a-z0-9]*)-|#)?([0-9]+)")
 
@@ -36,7 +36,7 @@ class SearchIssues(Input, frozen=True):
 class Found(Struct, frozen=True):
     key: str
     title: str
-    status: str
+    status: Status
     assignee: str | None
     comment: int | None
     """The number of the comment that matched, if the issue's own text did not."""
