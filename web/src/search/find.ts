@@ -27,5 +27,10 @@ async function inReplica(query: string): Promise<Found[]> {
 
 async function inHub(query: string): Promise<Found[]> {
   const found = await read("search_issues", { query, limit: SHOWN });
-  return found.map(({ key, status, title, snippet }) => ({ key, status, title: marked(title, wantedBy(query)), snippet }));
+  return found.map(({ key, status, title, snippet }) => ({
+    key,
+    status,
+    title: marked(title, wantedBy(query)),
+    snippet,
+  }));
 }

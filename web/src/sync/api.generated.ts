@@ -2876,7 +2876,8 @@ export interface components {
         Found: {
             key: string;
             title: string;
-            status: string;
+            /** @enum {unknown} */
+            status: "backlog" | "blocked" | "cancelled" | "done" | "in_progress" | "in_review" | "todo";
             assignee: string | null;
             comment: number | null;
             snippet: components["schemas"]["Part"][];

@@ -57,6 +57,8 @@ def _parse(value: str, order: Order | None) -> datetime:
 def _spelt(value: str, order: Order | None) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(value)
+    with suppress(ValueError):  # Jira's files are the large ones, and dateutil is slow
+        return datetime.strptime(value, "%d/%b/%y %I:%M %p")
     if _SERIAL.fullmatch(value):
         return _SERIAL_EPOCH + timedelta(seconds=round(float(value.replace(",", ".")) * 86400))
     for pattern, replacement in _RESPELLINGS:
@@ -75,11 +77,10 @@ def _spelt(value: str, order: Order | None) -> datetime:
 
     from dateutil import parser  # late, because few files need it
 
+    if numbers:
+        return parser.parse(value, dayfirst=order == "day_first", tzinfos=_zone)
     # What the text leaves out comes from the default, so two defaults show whether anything did.
-    day_first = bool(numbers) and order == "day_first"
-    found, again = (
-        parser.parse(value, default=default, dayfirst=day_first, tzinfos=_zone) for default in _DEFAULTS
-    )
+    found, again = (parser.parse(value, default=default, tzinfos=_zone) for default in _DEFAULTS)
     if found != again:
         raise ValueError(value)
     return found
