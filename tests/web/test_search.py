@@ -5,6 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.web.pages import PHONE, button, card, region, scrolls_sideways
+from tests.web.test_accessibility import WEB, findings
+from tests.web.test_offline import ready_for_offline
 
 pytestmark = pytest.mark.slow
 
@@ -61,7 +63,19 @@ def test_issues_are_imported_exported_and_found_offline(app, machine):
     app.call("update_issue", key="APP-3", title="Drop the old typeface")
     expect(page.locator("article", has_text="Drop the old typeface")).to_be_attached()
 
+    page.evaluate((WEB / "node_modules/axe-core/axe.min.js").read_text())
+    assert findings(page, "the results") == []
+
+    ready_for_offline(page, "typeface")
     with app.without("hub"):
+        page.reload()
+        button(page, "New issue").click()
+        page.get_by_role("textbox", name="Title").fill("Unsent thought")
+        button(page, "Create issue").click()
+        expect(page.get_by_role("textbox", name="Title")).to_be_hidden()
+        page.keyboard.press("/")
+        field.fill("unsent")
+        expect(hits).to_contain_text(["Unsent thought"])
         field.fill("typeface")
         expect(hits.locator("mark")).to_have_text(["typeface"])
         field.fill("old font")

@@ -1,5 +1,5 @@
 import { read } from "../sync/api";
-import { useReplica } from "../sync/store";
+import { useReplica, useSession } from "../sync/store";
 import type { Status } from "../sync/types";
 import { searcher } from "./searcher";
 import { marked, type Part } from "./snippets";
@@ -9,9 +9,9 @@ const SHOWN = 12;
 
 export type Found = { key: string; status: Status; title: Part[]; snippet: Part[]; author?: string };
 
-/** A large board takes seconds to index. Meanwhile the hub answers, if it can be reached. */
+/** A large board takes seconds to load and index. Meanwhile the hub answers, if it can be reached. */
 export function find(query: string): Promise<Found[]> {
-  if (!searcher().isBehind) return inReplica(query);
+  if (useSession.getState().complete && !searcher().isBehind) return inReplica(query);
   return inHub(query).catch(() => inReplica(query));
 }
 

@@ -1,10 +1,11 @@
 import { write } from "../sync/api";
+import { newId } from "../sync/ids";
 
 const PART_BYTES = 1 << 20;
 
 /** Gives the id by which the hub knows the file. */
 export async function upload(file: Blob): Promise<string> {
-  const id = crypto.randomUUID().replaceAll("-", "").slice(0, 21);
+  const id = newId();
   let start = 0;
   do {
     await write("upload_import", { upload: id, data: await base64(file.slice(start, start + PART_BYTES)) });
