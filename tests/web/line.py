@@ -15,6 +15,8 @@ class Line:
         self._ends = set()
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self.up = True
+        self.rewrite = bytes
+        """Applied to what the hub sends."""
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self):
@@ -36,15 +38,17 @@ class Line:
         self._ends.add(browser)
         with suppress(OSError), browser, socket.create_connection(self._hub) as hub:
             if self.up:
-                threading.Thread(target=_pump, args=(hub, browser), daemon=True).start()
+                threading.Thread(
+                    target=_pump, args=(hub, browser, lambda data: self.rewrite(data)), daemon=True
+                ).start()
                 _pump(browser, hub)
         self._ends.discard(browser)
 
 
-def _pump(source, target):
+def _pump(source, target, rewrite=bytes):
     with suppress(OSError):
         while data := source.recv(1 << 16):
-            target.sendall(data)
+            target.sendall(rewrite(data))
     _hang_up(target)
 
 

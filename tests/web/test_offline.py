@@ -40,6 +40,8 @@ EVERYTHING_STORED = """async () => {
         kept.push((await (await caches.open(name)).keys()).map((r) => r.url));
     return JSON.stringify(kept);
 }"""
+BLOCK_STORAGE = """for (const name of ["indexedDB", "localStorage"])
+    Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError") } })"""
 LOSE_FIRST_REPLY = """() => {
     const send = WebSocket.prototype.send;
     WebSocket.prototype.send = function (message) {
@@ -198,7 +200,7 @@ def test_an_offline_spell_loses_nothing_and_signing_out_leaves_nothing(app, page
     eventually(lambda: "Day" not in other.evaluate(EVERYTHING_STORED))
 
 
-def test_the_app_installs_opens_without_the_hub_and_outlasts_a_backup_and_a_full_disk(
+def test_the_app_installs_opens_without_the_hub_and_outlasts_a_backup_an_upgrade_and_bad_storage(
     app, page, line, machine
 ):
     app.file_issue("In the backup")
@@ -230,6 +232,19 @@ def test_the_app_installs_opens_without_the_hub_and_outlasts_a_backup_and_a_full
     eventually(lambda: [c["body"] for c in app.call("get_state")["comments"]] == ["While it was down"])
     eventually(lambda: "After the backup" not in page.evaluate(EVERYTHING_STORED))
 
+    page.goto(f"{line.url}/issues/APP-1")
+    field(page, "Comment").fill("Half a thought")
+    (version,) = page.evaluate("caches.keys()")
+    newer = "app-".ljust(len(version), "0")
+    line.rewrite = lambda data: data.replace(version.encode(), newer.encode())
+    go_offline(page, line)
+    line.up = True
+    with page.expect_event("load"):
+        button(page, "Reload").click()
+    expect(field(page, "Comment")).to_have_value("Half a thought")
+    eventually(lambda: page.evaluate("caches.keys()") == [newer])
+    page.goto(line.url)
+
     page.evaluate("() => { IDBObjectStore.prototype.put = () => { throw new QuotaExceededError() } }")
     go_offline(page, line)
     file_issue(page, "With no room")
@@ -237,3 +252,9 @@ def test_the_app_installs_opens_without_the_hub_and_outlasts_a_backup_and_a_full
     line.up = True
     expect(card(region(page, "To do"), "APP-4")).to_contain_text("With no room")
     expect(page.get_by_text("Keep this tab open")).to_be_hidden()
+
+    page.add_init_script(BLOCK_STORAGE)
+    page.reload()
+    expect(page.get_by_text("the app needs the hub to open")).to_be_visible()
+    file_issue(page, "With no storage")
+    expect(card(page, "APP-5")).to_be_visible()

@@ -13,7 +13,10 @@ export function App() {
   return (
     <Boundary>
       <SyncNotices />
-      <Screen />
+      {/* An app that is too old for its hub must still offer the new version. */}
+      <Boundary>
+        <Screen />
+      </Boundary>
       <SignOutDialog />
       <Toasts />
     </Boundary>

@@ -1,4 +1,5 @@
 import { create } from "zustand";
+import { inStorage } from "../ui/storage";
 import { useMedia } from "../ui/useMedia";
 
 export type Theme = "system" | "light" | "dark";
@@ -7,7 +8,7 @@ const STORAGE_KEY = "theme";
 const SYSTEM_IS_DARK = matchMedia("(prefers-color-scheme: dark)");
 
 function stored(): Theme {
-  const theme = localStorage.getItem(STORAGE_KEY);
+  const theme = inStorage((storage) => storage.getItem(STORAGE_KEY));
   return theme === "light" || theme === "dark" ? theme : "system";
 }
 
@@ -25,7 +26,7 @@ function apply() {
 }
 
 export function chooseTheme(theme: Theme) {
-  localStorage.setItem(STORAGE_KEY, theme);
+  inStorage((storage) => storage.setItem(STORAGE_KEY, theme));
   apply();
 }
 

@@ -1,5 +1,6 @@
 import { setupI18n } from "@lingui/core";
 import { type CompiledMessage, compileMessage } from "@lingui/message-utils/compileMessage";
+import { inStorage } from "../ui/storage";
 
 /** Each by its own name. */
 export const LANGUAGES = { en: "English", ko: "한국어" };
@@ -11,7 +12,7 @@ function isLanguage(code: string | null | undefined): code is Language {
   return Object.hasOwn(LANGUAGES, code ?? "");
 }
 
-const wanted = [globalThis.localStorage?.getItem(STORAGE_KEY), ...navigator.languages];
+const wanted = [inStorage((storage) => storage.getItem(STORAGE_KEY)), ...navigator.languages];
 export const language = wanted.map((tag) => tag?.split("-")[0]).find(isLanguage) ?? "en";
 
 /** For `Intl`. It has the reader's region where the browser names one, as that decides the order of a date. */
@@ -19,7 +20,7 @@ export const locale = navigator.languages.find((tag) => tag.split("-")[0] === la
 
 /** Words are looked up once, as their modules load, so the page starts again. Drafts are kept. */
 export function chooseLanguage(chosen: Language) {
-  localStorage.setItem(STORAGE_KEY, chosen);
+  inStorage((storage) => storage.setItem(STORAGE_KEY, chosen));
   if (chosen !== language) location.reload();
 }
 

@@ -10,13 +10,13 @@ export function keepAppInstalled() {
     if (controlled) location.reload();
     controlled = true;
   });
-  // Not while the workspace loads, and again after each restart of the hub, which may have been an upgrade.
-  let wasReady = false;
+  // The first download waits for the workspace. After that, any change of connection may be an upgrade.
+  let lookedWhile: string | undefined;
   useSession.subscribe(({ connection, complete }) => {
-    const ready = connection === "live" && complete;
-    // Without a worker, as where storage is blocked, the app still works online.
-    if (ready && !wasReady) lookForUpdate(workers).catch(() => {});
-    wasReady = ready;
+    if (connection === lookedWhile || connection === "connecting" || !(controlled || complete)) return;
+    lookedWhile = connection;
+    // The hub is away, or storage is blocked. The app works all the same.
+    lookForUpdate(workers).catch(() => {});
   });
 }
 

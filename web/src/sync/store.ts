@@ -1,3 +1,4 @@
+import { inStorage } from "../ui/storage";
 import { database } from "./database";
 import { read } from "./http";
 import { connectAnew } from "./socket";
@@ -23,10 +24,7 @@ export const { useReplica, useSession, useUnsent } = sync;
 
 /** What `useStored` has kept. */
 function forgetDrafts(workspace: string) {
-  try {
-    for (const key of Object.keys(localStorage))
-      if (key.startsWith(`${workspace}/`)) localStorage.removeItem(key);
-  } catch {
-    // Storage is switched off, so it holds none.
-  }
+  inStorage((storage) => {
+    for (const key of Object.keys(storage)) if (key.startsWith(`${workspace}/`)) storage.removeItem(key);
+  });
 }
