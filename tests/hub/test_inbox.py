@@ -30,7 +30,7 @@ async def test_a_question_reaches_those_who_follow_and_goes_for_all_once_one_ans
     assert await board.list_inbox() == [item | {"kind": "question", "actor": "bot", "text": "Which port?"}]
     assert (await needs(board, grace), await needs(board, linus)) == (["question APP-1"], [])
     assert [one["owner"] for one in (await board.get_state(token=grace))["inbox"]] == ["grace"]
-    assert (await board.mark_inbox(ids=[item["id"]], done=True, token=grace))["count"] == 0
+    assert await board.mark_inbox(ids=[item["id"]], done=True, token=grace) == []
 
     await board.say("8080", token=linus)
     assert await needs(board) == await needs(board, grace) == []
@@ -146,7 +146,7 @@ async def test_marks_can_be_taken_back_and_only_the_last_done_items_are_kept(boa
     for _ in range(3):
         await board.finish(await board.start())
     third, second, first = await ids(board)
-    assert await board.mark_inbox(ids=[second, "gone meanwhile"], read=True) == {"count": 1}
+    assert len(await board.mark_inbox(ids=[second, "gone meanwhile"], read=True)) == 1
     assert [item["read"] for item in await board.list_inbox()] == [False, True, False]
     for id in (third, first, second):
         await board.mark_inbox(ids=[id], done=True)

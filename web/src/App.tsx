@@ -1,5 +1,6 @@
 import { t } from "@lingui/core/macro";
 import { KeyRound, Unplug } from "lucide-react";
+import { UnlessInvited } from "./devices/UnlessInvited";
 import { Frame } from "./frame/Frame";
 import { SignOutDialog } from "./sync/SignOut";
 import { SyncNotices } from "./sync/SyncNotices";
@@ -15,7 +16,9 @@ export function App() {
       <SyncNotices />
       {/* An app that is too old for its hub must still offer the new version. */}
       <Boundary>
-        <Screen />
+        <UnlessInvited>
+          <Screen />
+        </UnlessInvited>
       </Boundary>
       <SignOutDialog />
       <Toasts />
@@ -33,7 +36,7 @@ function Screen() {
         <p>
           <Sentence text={signInProblem ?? t`Run this on the machine where Quarterdeck runs.`} />
         </p>
-        <Command text="qd open" />
+        <Command text={location.protocol === "https:" ? "qd share" : "qd open"} />
       </Empty>
     );
   }

@@ -61,7 +61,7 @@ def inbox(context: click.Context, done: bool, as_json: bool) -> None:
 def read(which: tuple[str, ...], everything: bool, undo: bool, as_json: bool) -> None:
     """Mark items read."""
     marked = _mark(which, everything, among_done=False, read=not undo)
-    report(as_json, marked, f"Marked {count(marked['count'], 'item')} {'unread' if undo else 'read'}.")
+    report(as_json, marked, f"Marked {count(len(marked), 'item')} {'unread' if undo else 'read'}.")
 
 
 @inbox.command()
@@ -72,10 +72,10 @@ def read(which: tuple[str, ...], everything: bool, undo: bool, as_json: bool) ->
 def done(which: tuple[str, ...], everything: bool, undo: bool, as_json: bool) -> None:
     """Take items out of your inbox. An agent that waits goes on waiting."""
     marked = _mark(which, everything, among_done=undo, done=not undo)
-    report(as_json, marked, f"Marked {count(marked['count'], 'item')} {'not done' if undo else 'done'}.")
+    report(as_json, marked, f"Marked {count(len(marked), 'item')} {'not done' if undo else 'done'}.")
 
 
-def _mark(which: tuple[str, ...], everything: bool, *, among_done: bool, **marks: bool) -> Json:
+def _mark(which: tuple[str, ...], everything: bool, *, among_done: bool, **marks: bool) -> list[Json]:
     if bool(which) == everything:
         raise click.UsageError("Name issues or items, or use --all.")
     hub = Hub()
@@ -86,5 +86,5 @@ def _mark(which: tuple[str, ...], everything: bool, *, among_done: bool, **marks
         if not found:
             raise NotFound(f"There is no item for {name[:80]!r}; `qd inbox` shows yours.")
         chosen |= found
-    marked: Json = hub.call("mark_inbox", ids=sorted(chosen), **marks)
+    marked: list[Json] = hub.call("mark_inbox", ids=sorted(chosen), **marks)
     return marked

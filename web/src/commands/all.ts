@@ -1,6 +1,7 @@
 import { t } from "@lingui/core/macro";
 import { BOARD_COMMANDS, ISSUE_COMMANDS } from "../board/commands";
 import { GENERAL_COMMANDS, PAGE_COMMANDS } from "../frame/commands";
+import { INBOX_COMMANDS } from "../inbox/commands";
 import { REVIEW_COMMANDS } from "../review/commands";
 import { ISSUE_SEARCH } from "../search/source";
 import { TRANSFER_COMMANDS } from "../transfer/commands";
@@ -10,6 +11,7 @@ import type { Group, Source } from "./registry";
 export const GROUPS: Group[] = [
   { title: t`Issue`, commands: [...ISSUE_COMMANDS, ...REVIEW_COMMANDS] },
   { title: t`Board`, commands: [...BOARD_COMMANDS, ...TRANSFER_COMMANDS] },
+  { title: t`Inbox`, commands: INBOX_COMMANDS },
   { title: t`Go to`, commands: PAGE_COMMANDS },
   { title: t`General`, commands: GENERAL_COMMANDS },
 ];

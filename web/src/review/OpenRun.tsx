@@ -34,7 +34,7 @@ export function OpenRun({ issue, run, named }: { issue: Issue; run: Run; named: 
 }
 
 /** Assigning an agent that was only mentioned would take the issue from its assignee. */
-function wake({ key, assignee }: Issue, { agent }: Run) {
+export function wake({ key, assignee }: Issue, { agent }: Run) {
   return agent === assignee
     ? write("assign_issue", { key, assignee })
     : write("add_comment", { issue: key, body: `@${agent} Try again now.` });

@@ -2553,10 +2553,6 @@ export interface components {
             /** @default null */
             done?: boolean | null;
         };
-        /** Marked */
-        Marked: {
-            count: number;
-        };
         /** NameRun */
         NameRun: {
             id: string;
@@ -4623,7 +4619,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Marked"];
+                    "application/json": components["schemas"]["InboxItem"][];
                 };
             };
             /** @description Refused. */

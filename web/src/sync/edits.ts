@@ -1,10 +1,11 @@
 import { COMMENT_EDITS } from "./commentEdits";
+import { INBOX_EDITS } from "./inboxEdits";
 import { ISSUE_EDITS } from "./issueEdits";
 import type { Local } from "./local";
 import type { Input, Operation } from "./types";
 
 /** The operations that work offline. Only those belong here that still make sense days later. */
-const EDITS = { ...ISSUE_EDITS, ...COMMENT_EDITS };
+const EDITS = { ...ISSUE_EDITS, ...COMMENT_EDITS, ...INBOX_EDITS };
 
 export type Editing = keyof typeof EDITS;
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import sqlalchemy as sa
-from msgspec import Meta, Struct
+from msgspec import Meta
 from msgspec.structs import asdict
 
 from quarterdeck.hub.board.issues import issue_keyed
@@ -84,21 +84,18 @@ class MarkInbox(Input, frozen=True):
     done: bool | None = None
 
 
-class Marked(Struct):
-    count: int
-
-
 @writes(Grant.MANAGE, tool=True)
-def mark_inbox(context: Context, args: MarkInbox) -> Marked:
+def mark_inbox(context: Context, args: MarkInbox) -> list[InboxItem]:
     """Marks inbox items read or done, for you alone. This answers no agent."""
     # One that is gone was dealt with meanwhile, which is no error.
     items = [item for item in inbox.all(context, id=args.ids) if item.owner == context.caller.name]
+    marked = []
     for item in items:
         read = item.read or bool(args.done) if args.read is None else args.read
         done_at = item.done_at if args.done is None else (item.done_at or now()) if args.done else None
-        inbox.change(context, item, read=read, done_at=done_at)
+        marked.append(inbox.change(context, item, read=read, done_at=done_at))
     if args.done:
         finished = inbox.all(context, owner=context.caller.name, done=True)
         for item in sorted(finished, key=lambda item: item.done_at or "")[:-MAX_DONE]:
             inbox.remove(context, item)
-    return Marked(len(items))
+    return marked
