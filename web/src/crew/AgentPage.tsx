@@ -112,7 +112,7 @@ function Settings({ agent }: { agent: Member }) {
                   No runner has it. Install it with <code>{install}</code>
                 </Trans>
               ) : (
-                t`Changing it clears the model, command and arguments.`
+                t`Changing it clears the model, level, command and arguments.`
               )
             }
           >

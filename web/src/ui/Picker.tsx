@@ -48,7 +48,12 @@ export function Picker<Value extends string>(props: Props<Value>) {
       <Combobox.Portal>
         <Combobox.Positioner className="floating" align="start" sideOffset={4} collisionPadding={8}>
           <Combobox.Popup className="picker" aria-label={name}>
-            <Combobox.Input placeholder={`${name}…`} aria-label={t`Search: ${name}`} />
+            <Combobox.Input
+              // Base UI waits for a composition to end, and a Hangul word is being composed until its last key.
+              onInput={(event) => setQuery(event.currentTarget.value)}
+              placeholder={`${name}…`}
+              aria-label={t`Search: ${name}`}
+            />
             <Combobox.Empty>
               <p>{typed ? t`Nothing matches.` : t`Type to add one.`}</p>
             </Combobox.Empty>

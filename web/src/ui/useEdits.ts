@@ -11,14 +11,20 @@ export function useEdits<Name extends string>(storedAs: string, saved: Record<Na
   const [edits, setEdits] = useStored<Partial<Record<Name, string>>>(storedAs, UNEDITED);
   const values = { ...saved, ...edits } as Record<Name, string>;
   const isEdited = (name: Name) => values[name] !== saved[name];
+  function set(fields: Partial<Record<Name, string>>) {
+    const differing = Object.entries({ ...edits, ...fields }).filter(
+      ([name, text]) => text !== saved[name as Name],
+    );
+    setEdits(differing.length ? (Object.fromEntries(differing) as typeof edits) : UNEDITED);
+  }
   return {
     values,
     edited: (Object.keys(saved) as Name[]).some(isEdited),
     discard: () => setEdits(UNEDITED),
-    set: (fields: Partial<Record<Name, string>>) => setEdits({ ...edits, ...fields }),
+    set,
     bind: (name: Name) => ({
       value: values[name],
-      onChange: ({ target }: ChangeEvent<{ value: string }>) => setEdits({ ...edits, [name]: target.value }),
+      onChange: ({ target }: ChangeEvent<{ value: string }>) => set({ [name]: target.value } as typeof edits),
     }),
     /** Undefined, which JSON leaves out, for a field that is as it was saved. */
     given: <Value>(name: Name, parse: (text: string) => Value) =>
