@@ -87,8 +87,8 @@ class MarkInbox(Input, frozen=True):
 @writes(Grant.MANAGE, tool=True)
 def mark_inbox(context: Context, args: MarkInbox) -> list[InboxItem]:
     """Marks inbox items read or done, for you alone. This answers no agent."""
-    # One that is gone was dealt with meanwhile, which is no error.
-    items = [item for item in inbox.all(context, id=args.ids) if item.owner == context.caller.name]
+    # One at a time, as SQLite walks the whole table for a long list. One that is gone was dealt with.
+    items = [item for id in dict.fromkeys(args.ids) for item in inbox.visible(context, id=id)]
     marked = []
     for item in items:
         read = item.read or bool(args.done) if args.read is None else args.read
