@@ -1,7 +1,6 @@
 """An agent's requests for leave to use a tool, while they wait for their answers."""
 
 import asyncio
-import sys
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any
 
@@ -26,7 +25,7 @@ class PermissionRequest(Struct, frozen=True):
     def of(
         cls, tool: str, arguments: object, summary: str = "", *, reads_only: bool = False
     ) -> "PermissionRequest":
-        return cls(one_line(tool), *describe(arguments, summary, sys.maxsize), reads_only)
+        return cls(one_line(tool), *describe(arguments, summary), reads_only)
 
 
 class Approval(Struct, frozen=True):

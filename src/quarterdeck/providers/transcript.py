@@ -1,6 +1,7 @@
 """Makes events that are safe to store out of what an agent says and does, and keeps a turn's answer."""
 
 import json
+import sys
 from collections.abc import Callable
 
 from quarterdeck.model.events import Event, Note, Text, Thinking, ToolResult, ToolUse
@@ -44,7 +45,7 @@ def as_text(content: object) -> str:
     return _as_json(content)
 
 
-def describe(arguments: object, summary: str = "", limit: int = MAX_TOOL_BYTES) -> tuple[str, str]:
+def describe(arguments: object, summary: str = "", limit: int = sys.maxsize) -> tuple[str, str]:
     """A tool's input in one line, and in full."""
     if isinstance(arguments, dict) and not summary:
         summary = next((str(arguments[key]) for key in SUMMARY_KEYS if arguments.get(key)), "")
@@ -100,7 +101,7 @@ class Transcript:
     def tool_use(self, id: str, name: str, arguments: object, summary: str = "") -> None:
         self.used_tools = True
         self._begin_answer()
-        summary, shown = describe(arguments, summary)
+        summary, shown = describe(arguments, summary, MAX_TOOL_BYTES)
         self._emit(ToolUse(id=clean(id), name=one_line(name), summary=summary, input=shown))
 
     def tool_result(self, id: str, content: object, failed: bool) -> None:
