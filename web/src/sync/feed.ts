@@ -12,7 +12,7 @@ export async function keepInSync(): Promise<never> {
     const { atRisk, stranded } = useUnsent.getState();
     if (atRisk || stranded.length) event.preventDefault();
   });
-  await Promise.all([sync.open(painted), signInFromAddress()]);
+  await Promise.all([sync.open(), signInFromAddress()]);
   for (;;) {
     if (!(await sync.connect())) {
       await (useSession.getState().connection === "signed_out" ? chanceOfSignIn() : pauseBeforeRetry());
@@ -42,14 +42,6 @@ async function signInFromAddress() {
     useSession.setState({ signInProblem: messageOf(error) });
   }
   history.replaceState(null, "", location.pathname + location.search);
-}
-
-/** Until React has drawn what it was given. A hidden tab draws no frames. */
-function painted(): Promise<unknown> {
-  return new Promise((resolve) => {
-    setTimeout(resolve, 100);
-    requestAnimationFrame(() => requestAnimationFrame(resolve));
-  });
 }
 
 /** A sign-in link was opened in this tab, or perhaps in another. */

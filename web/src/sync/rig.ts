@@ -51,7 +51,7 @@ export class Browser {
   async open(): Promise<Tab> {
     const tab = new Tab(this);
     this.tabs.add(tab);
-    await tab.sync.open(async () => {});
+    await tab.sync.open();
     void tab.stayConnected();
     return tab;
   }
@@ -76,6 +76,7 @@ export class Tab {
         for (const tab of this.alive ? browser.tabs : [])
           if (tab !== this) setTimeout(() => tab.sync.hear(news));
       },
+      async painted() {},
       forget() {},
     });
   }

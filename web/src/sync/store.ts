@@ -17,6 +17,7 @@ export const sync = new Sync({
   connect: connectAnew,
   read,
   tell: (news) => otherTabs.postMessage(news),
+  painted,
   forget: forgetDrafts,
 });
 
@@ -26,5 +27,13 @@ export const { useReplica, useSession, useUnsent } = sync;
 function forgetDrafts(workspace: string) {
   inStorage((storage) => {
     for (const key of Object.keys(storage)) if (key.startsWith(`${workspace}/`)) storage.removeItem(key);
+  });
+}
+
+/** Until React has drawn what it was given. A hidden tab draws no frames. */
+function painted(): Promise<unknown> {
+  return new Promise((resolve) => {
+    setTimeout(resolve, 100);
+    requestAnimationFrame(() => requestAnimationFrame(resolve));
   });
 }

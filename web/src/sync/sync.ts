@@ -29,6 +29,8 @@ export type Surroundings = {
   /** For large replies. */
   read: Call;
   tell(news: News): void;
+  /** Lets the first screen be drawn before work on the rest begins. */
+  painted(): Promise<unknown>;
   /** Removes what else the browser keeps of that workspace. */
   forget(workspace: string): void;
 };
@@ -61,14 +63,14 @@ export class Sync {
     });
   }
 
-  /** Shows what the browser has kept. `painted` lets the first screen be drawn before the rest is read. */
-  async open(painted: () => Promise<unknown>) {
+  /** Shows what the browser has kept. */
+  async open() {
     try {
       const [stored] = await Promise.all([this.copy.peek(), this.outbox.refresh()]);
       this.owner = stored?.owner;
       if (!stored?.firstScreen) return;
       this.show(stored.firstScreen, false);
-      await painted();
+      await this.around.painted();
       const whole = await this.copy.read(stored.owner);
       if (whole && this.owner) this.show(whole, true);
     } catch {
@@ -176,6 +178,7 @@ export class Sync {
   }
 
   private async download(link: Link) {
+    await this.around.painted();
     let page = await this.around.read("get_state_page", {});
     const { cursor, stamp } = page.state;
     let replica = applyChanges(EMPTY, page.state);
