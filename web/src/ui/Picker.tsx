@@ -20,8 +20,29 @@ type Props<Value extends string> = {
 
 /** A button that opens a list to search and pick from. */
 export function Picker<Value extends string>(props: Props<Value>) {
+  const { name, current, className = "chip", children } = props;
+  const [used, setUsed] = useState(false);
+  if (used) return <OpenedPicker {...props} />;
+  // A plain button until then: a combobox on every card would be much of the time that a board takes to draw.
+  return (
+    <button
+      type="button"
+      role="combobox"
+      aria-haspopup="dialog"
+      aria-expanded={false}
+      className={className}
+      aria-label={`${name}: ${current}`}
+      title={`${name}: ${current}`}
+      onClick={() => setUsed(true)}
+    >
+      {children}
+    </button>
+  );
+}
+
+function OpenedPicker<Value extends string>(props: Props<Value>) {
   const { name, current, selected, options, onPick, multiple, className = "chip", children } = props;
-  const [open, setOpen] = useState(false);
+  const [open, setOpen] = useState(true);
   const [query, setQuery] = useState("");
   const typed = query.trim();
   const matches = useMatching()(open ? options(typed) : [], typed);
