@@ -23,10 +23,10 @@ export const sync = new Sync({
 
 export const { useReplica, useSession, useUnsent } = sync;
 
-/** What `useStored` has kept. */
-function forgetDrafts(workspace: string) {
+/** What `useStored` has kept. The theme and the language have no workspace before their name, and stay. */
+function forgetDrafts() {
   inStorage((storage) => {
-    for (const key of Object.keys(storage)) if (key.startsWith(`${workspace}/`)) storage.removeItem(key);
+    for (const key of Object.keys(storage)) if (key.includes("/")) storage.removeItem(key);
   });
 }
 

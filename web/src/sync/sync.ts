@@ -31,8 +31,8 @@ export type Surroundings = {
   tell(news: News): void;
   /** Lets the first screen be drawn before work on the rest begins. */
   painted(): Promise<unknown>;
-  /** Removes what else the browser keeps of that workspace. */
-  forget(workspace: string): void;
+  /** Removes what else the browser keeps of any workspace. */
+  forget(): void;
 };
 
 /** One tab's replica: the hub's records as far as the feed has told, with the outbox's edits on top. */
@@ -285,7 +285,8 @@ export class Sync {
 
   private async adopt(owner: Owner) {
     if (!isSame(this.owner, owner)) {
-      if (this.owner || this.outbox.entries.length) await this.dropData(owner);
+      if (this.owner || this.outbox.entries.some((entry) => !isSame(entry.owner, owner)))
+        await this.dropData(owner);
       this.owner = owner;
       this.around.tell("owner");
     }
@@ -317,11 +318,10 @@ export class Sync {
     const unsent = this.outbox.entries.filter((entry) => !isSame(entry.owner, spared) && !entry.landedAt);
     const stranded = [...this.useUnsent.getState().stranded, ...unsent.map(editOf)];
     this.useUnsent.setState({ stranded: [...new Map(stranded.map((edit) => [edit.id, edit])).values()] });
-    const workspace = this.owner?.workspace;
     this.owner = undefined;
     this.unsavedPages = [];
     this.show(EMPTY, false);
-    if (workspace) this.around.forget(workspace);
+    this.around.forget();
     this.saving = this.saving.then(() => this.copy.clear(spared)).catch(() => {});
     await Promise.all([this.saving, this.outbox.clear(spared)]);
   }
