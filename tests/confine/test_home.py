@@ -128,7 +128,8 @@ async def test_links_that_an_agent_planted_in_its_home_are_not_followed(house, m
     house.write(".config/linter/rules")
     victim = house.write("victim/file", '{"refresh_token": "private"}')
     target = victim if "." in planted[1:] or planted == ".gitconfig" else victim.parent
-    await house.output(f"rm -rf ~/{planted}; ln -s {target} ~/{planted}; sleep 0.2")
+    # The login may be put back between the two steps.
+    await house.output(f"until rm -rf ~/{planted} && ln -sT {target} ~/{planted}; do :; done; sleep 0.2")
     assert (
         await house.output("cat ~/.tool/settings.json ~/.tool/auth.json")
         == 'settings{"refresh_token": "one"}'

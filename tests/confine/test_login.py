@@ -60,7 +60,7 @@ async def test_a_refresh_that_a_dead_runner_missed_is_passed_on_at_the_next_star
         assert agents.exists() == (payer == "subscription")
 
 
-@pytest.mark.parametrize("script", ["rm auth.json", ": > auth.json", "rm auth.json; mkfifo auth.json"])
+@pytest.mark.parametrize("script", ["rm auth.json", ": > auth.json", "mkfifo new; mv new auth.json"])
 async def test_an_agent_cannot_sign_the_user_out(house, users, script):
     await house.output(f"cd ~/.tool; {script}; sleep 0.15")
     assert users.read_text() == login(1)
